@@ -1,0 +1,42 @@
+# Each target builds .venv if it has to.
+PYTHON ?= python3
+TORCH ?= torch==2.13.0
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+export DVC_NO_ANALYTICS := 1
+
+.PHONY: run test lint bench experiments results dvc
+
+run: dvc
+	$(BIN)/dvc repro
+
+test: .venv/dev
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/dev
+	$(BIN)/python -m benchmarks $(ONLY)
+
+experiments: dvc .venv/dev
+	$(BIN)/dvc repro pipeline/dvc.yaml
+
+results:
+	mkdir -p results
+	cp data/reports/*.md data/reports/*.png results/
+
+dvc: .venv/base
+	test -e .git || $(BIN)/dvc config --local core.no_scm true
+
+.venv/base: pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile '$(TORCH)' --editable '.[pipeline]'
+	touch $@
+
+.venv/dev: .venv/base
+	$(BIN)/pip install --quiet --no-compile '$(TORCH)' --editable '.[dev]'
+	touch $@

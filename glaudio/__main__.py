@@ -1,0 +1,3 @@
+from glaudio.cli import main
+
+main()

@@ -1,0 +1,46 @@
+"""The error raised for a user's mistake, and the phrases that its messages share."""
+
+import math
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+
+class GLAudioError(ValueError):
+    """Input that cannot be used. The message names the cause and the remedy."""
+
+
+def listing(values: Sequence[object], most: int = 5) -> str:
+    """The first few values, and a count of the rest."""
+    shown = ", ".join(str(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known name nearest to ``name``, or else lists them."""
+    spellings = {option.casefold(): option for option in known}
+    wanted = name.casefold()
+    near = get_close_matches(wanted, spellings, n=1) or [key for key in spellings if wanted in key]
+    if near:
+        return f"Did you mean {spellings[near[0]]!r}?"
+    return f"Choose from {listing(list(spellings.values()), 20)}."
+
+
+def size(count: float) -> str:
+    """A byte count as ``--memory`` reads it, rounded up."""
+    unit, name = next(pair for pair in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (0, "B")) if count >= pair[0])
+    return f"{math.ceil(10 * count / (unit or 1)) / 10:g}{name}"
+
+
+def require_memory(needed: float, budget: float, job: str) -> None:
+    if needed > budget:
+        raise GLAudioError(
+            f"{job} needs more than the memory budget of {size(budget)}. Pass --memory {size(needed)} or more."
+        )
+
+
+def require_extra(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise GLAudioError(
+            f'This needs {module}. Install it with: pip install {module}  (or, in a checkout: pip install ".[{extra}]")'
+        )

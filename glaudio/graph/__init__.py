@@ -1,0 +1,1 @@
+"""Graphs, their operators and the graph file."""

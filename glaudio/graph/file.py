@@ -1,0 +1,92 @@
+"""The graph's entries in HDF5, which graph files and signal files share. See docs/formats.md."""
+
+from typing import TYPE_CHECKING, Any
+
+import h5py
+import numpy as np
+import scipy.sparse as sp
+
+from glaudio.graph.edges import check_canonical
+from glaudio.graph.features import Features
+from glaudio.graph.hdf5 import VERSION, dataset, read_array, read_text
+from glaudio.graph.labels import Labels
+from glaudio.graph.schema import Schema
+
+if TYPE_CHECKING:
+    from glaudio.graph.graph import Graph
+
+EDGE_BLOCK = 1 << 17
+
+
+def write_graph(file: h5py.File, graph: "Graph", kind: str) -> None:
+    """Write everything but the features."""
+    file.attrs.update(format=kind, version=VERSION, fingerprint=graph.fingerprint)
+    file["schema"] = graph.schema.model_dump_json()
+    for name in ("node_ids", "graph_ids", "edges", "weights", "offsets", "targets", "splits"):
+        file[f"graph/{name}"] = getattr(graph, name)
+
+
+def stored_size(graph: "Graph") -> int:
+    """About how many bytes `write_graph` writes."""
+    arrays = (graph.edges, graph.weights, graph.offsets, graph.targets, graph.splits)
+    return sum(array.nbytes for array in arrays) + 48 * (graph.nodes + graph.graphs)
+
+
+def write_features(file: h5py.File, features: Features) -> None:
+    if isinstance(features, np.ndarray):
+        file["features"] = features
+        return
+    group = file.create_group("features")
+    group.attrs["shape"] = features.shape
+    group.update(data=features.data, indices=features.indices, indptr=features.indptr)
+
+
+def read_labels(file: h5py.File) -> Labels:
+    labels = Labels(
+        schema=Schema.model_validate_json(read_text(file, "schema").item()),
+        offsets=read_array(file, "graph/offsets", np.int64, None),
+        targets=read_array(file, "graph/targets", np.float64, None, None),
+        splits=read_array(file, "graph/splits", np.int8, None, None),
+    )
+    dataset(file, "graph/node_ids", "OS", (labels.nodes,))
+    dataset(file, "graph/graph_ids", "OS", (labels.graphs,))
+    return labels
+
+
+def read_counts(file: h5py.File) -> tuple[int, int]:
+    """The numbers of nodes and of edges, without reading either."""
+    return len(dataset(file, "graph/node_ids", "OS", (None,))), len(
+        dataset(file, "graph/edges", "iu", (None, 2))
+    )
+
+
+def check_edges(file: h5py.File, offsets: np.ndarray) -> int:
+    """Check the edges without holding them all, and count them."""
+    edges = dataset(file, "graph/edges", "iu", (None, 2))
+    weights = dataset(file, "graph/weights", "fiu", (len(edges),))
+    for start in range(0, len(edges), EDGE_BLOCK):
+        part = slice(start, start + EDGE_BLOCK + 1)
+        check_canonical(edges[part].astype(np.int64), weights[part], offsets)
+    return len(edges)
+
+
+def read_topology(file: h5py.File) -> dict[str, Any]:
+    return {
+        "node_ids": read_text(file, "graph/node_ids", None),
+        "graph_ids": read_text(file, "graph/graph_ids", None),
+        "edges": read_array(file, "graph/edges", np.int64, None, 2),
+        "weights": read_array(file, "graph/weights", np.float64, None),
+    }
+
+
+def read_features(file: h5py.File, nodes: int, channels: int) -> Features:
+    if not isinstance(file.get("features"), h5py.Group):
+        return read_array(file, "features", np.float32, nodes, channels)
+    if tuple(file["features"].attrs["shape"]) != (nodes, channels):
+        raise ValueError(f"/features does not have the shape {(nodes, channels)}")
+    data = read_array(file, "features/data", np.float32, None)
+    indices = dataset(file, "features/indices", "iu", data.shape)[()]
+    indptr = dataset(file, "features/indptr", "iu", (nodes + 1,))[()]
+    features = sp.csr_array((data, indices, indptr), shape=(nodes, channels))
+    features.check_format(full_check=True)
+    return features

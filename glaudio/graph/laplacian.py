@@ -1,0 +1,65 @@
+"""The operators that carry the wave. ``W`` is the weight matrix and ``D`` its degree matrix."""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy.sparse as sp
+
+from glaudio.graph.graph import Graph
+
+Terms = tuple[np.ndarray, np.ndarray]
+
+
+def _combinatorial(degree: np.ndarray) -> Terms:
+    """``D - W``"""
+    return degree, np.ones_like(degree)
+
+
+def _normalized(degree: np.ndarray) -> Terms:
+    """``D^-1/2 (D - W) D^-1/2``. An isolated node's row is zero, so it holds its value."""
+    linked = degree > 0
+    return linked.astype(float), np.where(linked, degree, 1) ** -0.5
+
+
+def _renormalized(degree: np.ndarray) -> Terms:
+    """``I - (D + I)^-1/2 (W + I) (D + I)^-1/2``, as GCN uses."""
+    return degree / (degree + 1), (degree + 1) ** -0.5
+
+
+LAPLACIANS: dict[str, Callable[[np.ndarray], Terms]] = {
+    "combinatorial": _combinatorial,
+    "normalized": _normalized,
+    "renormalized": _renormalized,
+}
+"""Each maps the degrees to ``(d, s)`` such that ``L = diag(d) - diag(s) W diag(s)``."""
+
+
+def degrees(graph: Graph) -> np.ndarray:
+    low, high = graph.edges.T
+    total = np.bincount(low, graph.weights, graph.nodes) + np.bincount(high, graph.weights, graph.nodes)
+    return total.astype(np.float64)
+
+
+def upper_triangle(graph: Graph, values: np.ndarray) -> sp.csr_array:
+    """The matrix with one value per edge above its diagonal. Sorted edges are CSR already."""
+    index = np.int32 if 2 * len(values) + graph.nodes < 2**31 else np.int64
+    starts = np.concatenate([[0], np.cumsum(np.bincount(graph.edges[:, 0], minlength=graph.nodes))])
+    return sp.csr_array((values, graph.edges[:, 1].astype(index), starts.astype(index)), (graph.nodes,) * 2)
+
+
+def laplacian(graph: Graph, kind: str = "renormalized", shift: bool = False) -> sp.csr_array:
+    """The ``(nodes, nodes)`` operator in float64. ``shift`` adds the identity."""
+    diagonal, scale = LAPLACIANS[kind](degrees(graph))
+    upper = upper_triangle(graph, -graph.weights * scale[graph.edges[:, 0]] * scale[graph.edges[:, 1]])
+    return upper + sp.diags_array(diagonal + shift, format="csr") + upper.T.tocsr()
+
+
+def eigenvalue_bound(graph: Graph, kind: str = "renormalized", shift: bool = False) -> float:
+    """A cheap, positive, true upper bound on the operator's eigenvalues.
+
+    For ``D - W`` it is the largest sum of an edge's two degrees (Anderson and Morley 1985).
+    """
+    if kind != "combinatorial":
+        return 2.0 + shift
+    degree = degrees(graph)
+    return float((degree[graph.edges[:, 0]] + degree[graph.edges[:, 1]]).max(initial=0) + shift) or 1.0

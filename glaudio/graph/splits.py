@@ -1,0 +1,81 @@
+"""Splits: which items train, validate and test."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from glaudio.errors import GLAudioError, suggestion
+
+UNUSED, TRAIN, VAL, TEST = range(4)
+CODES = {"train": TRAIN, "val": VAL, "test": TEST}
+SPELLINGS = CODES | {
+    "training": TRAIN,
+    "valid": VAL,
+    "validation": VAL,
+    "dev": VAL,
+    "testing": TEST,
+    "": UNUSED,
+    "unused": UNUSED,
+    "none": UNUSED,
+    "unlabelled": UNUSED,
+    "unlabeled": UNUSED,
+}
+PATTERNS = {
+    "node": (TRAIN, VAL, TRAIN, TEST, TRAIN),
+    "graph": (TRAIN, TRAIN, VAL, TRAIN, TEST, TRAIN, TRAIN, TRAIN, TRAIN, TRAIN),
+}
+
+
+def as_splits(values: ArrayLike) -> np.ndarray:
+    """``(folds, items)`` codes, from codes or from names such as ``"train"``."""
+    array = np.atleast_2d(np.asarray(values))
+    if array.dtype.kind in "OUT":
+        names, index = np.unique(np.strings.lower(np.strings.strip(array.astype(str))), return_inverse=True)
+        for name in set(names.tolist()) - SPELLINGS.keys():
+            raise GLAudioError(f"Unknown split {name!r}. {suggestion(name, CODES)}")
+        array = np.array([SPELLINGS[name] for name in names])[index]
+    if not np.isin(array, range(4)).all():
+        raise GLAudioError("A split must be 0 (unused), 1 (train), 2 (validation) or 3 (test).")
+    return array.astype(np.int8)
+
+
+def from_masks(masks: dict[str, np.ndarray]) -> np.ndarray:
+    """``(folds, items)`` codes from boolean masks of shape ``(items,)`` or ``(items, folds)``."""
+    try:
+        stacked = np.stack(
+            np.broadcast_arrays(*(np.atleast_2d(mask.T).astype(bool) for mask in masks.values()))
+        )
+    except ValueError:
+        raise GLAudioError(
+            "The train, validation and test masks differ in shape. Give them one shape."
+        ) from None
+    if (stacked.sum(axis=0) > 1).any():
+        raise GLAudioError("The train, validation and test masks overlap. Put each item in one at most.")
+    return np.tensordot([CODES[name] for name in masks], stacked, axes=1).astype(np.int8)
+
+
+def random_split(targets: np.ndarray, level: str, stratify: bool, seed: int = 0) -> np.ndarray:
+    """A ``(1, items)`` split of the labelled items, 60/20/20 for nodes and 80/10/10 for graphs.
+
+    The items are lined up class by class and dealt out in a repeating pattern, so that even tiny
+    classes add up to the right shares. Every class has an item that trains.
+    """
+    splits = np.zeros((1, len(targets)), np.int8)
+    items = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(targets).all(axis=1)))
+    strata = targets[items, 0] if stratify else np.zeros(len(items))
+    order = np.argsort(strata, kind="stable")
+    codes = np.resize(PATTERNS[level], len(items))
+    _, starts, counts = np.unique(strata[order], return_index=True, return_counts=True)
+    codes[starts[counts == 1]] = TRAIN
+    splits[0, items[order]] = codes
+    return splits
+
+
+def members(splits: np.ndarray, split: str, fold: int) -> np.ndarray:
+    """The sorted indices of the items in ``split``: train, val, test or all."""
+    if not 0 <= fold < len(splits):
+        raise GLAudioError(f"There is no fold {fold}: the file has {len(splits)}, numbered from 0.")
+    if split == "all":
+        return np.arange(splits.shape[1])
+    if not SPELLINGS.get(split):
+        raise GLAudioError(f"Unknown split {split!r}. {suggestion(split, [*CODES, 'all'])}")
+    return np.flatnonzero(splits[fold] == SPELLINGS[split])

@@ -1,0 +1,278 @@
+"""Every setting, declared once. Flags, keyword arguments, recipes and file attributes derive from here.
+
+A default of ``None`` means that the value is chosen from the data.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from glaudio.errors import GLAudioError, suggestion
+
+WIDE = 128
+"""Inputs with more channels than this, such as bags of words, get defaults of their own."""
+
+
+def _folded(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _names(value: object) -> object:
+    return tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),)
+
+
+AnyCase = BeforeValidator(_folded)
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Method = Annotated[Literal["chebyshev", "spectral", "leapfrog", "verlet", "hops"], AnyCase]
+Laplacian = Annotated[Literal["renormalized", "normalized", "combinatorial"], AnyCase]
+Activation = Annotated[Literal["relu", "leaky_relu", "gelu", "tanh"], AnyCase]
+Direction = Annotated[Literal["forward", "backward", "both"], AnyCase]
+TaskRequest = Annotated[
+    Literal["auto", "classification", "multiclass", "binary", "multilabel", "regression"], AnyCase
+]
+
+
+def _setting(default: Any, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, **limits)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """Validate ``values``, with a one-line error."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+        if not problem["loc"]:
+            raise GLAudioError(str(problem["ctx"]["error"]))
+        name = str(problem["loc"][0])
+        raise GLAudioError(f"{flag(name)} cannot be {problem['input']!r}. {problem['msg']}.")
+
+    def but(self, **changes: Any) -> Self:
+        return self.of(dict(self) | changes)
+
+    def filled(self, **defaults: Any) -> Self:
+        """A copy in which settings that are still open take these values."""
+        return self.but(**{name: value for name, value in defaults.items() if getattr(self, name) is None})
+
+
+class DataSettings(Section):
+    dataset: str | None = _setting(None, "A named data set.")
+    data_dir: Path = _setting("data/raw", "Where named data sets are kept.")
+    edges: Path | None = _setting(None, "An edge list: source, target and an optional weight.")
+    nodes: Path | None = _setting(None, "A node table: identifier, features, targets and an optional split.")
+    molecules: Path | None = _setting(None, "A table with a SMILES column.")
+    target: Names = _setting((), "A column to predict. Repeat for several.")
+    task: TaskRequest = _setting("auto", "How to read the targets.")
+    id_column: str | None = _setting(
+        None, "The identifier column. Default: the first for nodes, none for molecules."
+    )
+    smiles_column: str | None = _setting(None, "The SMILES column. Default: found by its name or contents.")
+    weight_column: str | None = _setting(
+        None, "The edge list's weight column, or 'none'. Default: found by name."
+    )
+    ignore: Names = _setting((), "A node column to leave out. Repeat for several.")
+    categorical: Names = _setting((), "A node column to read as categories. Repeat for several.")
+    fill_missing: Annotated[Literal["mean", "median", "zero"], AnyCase] | None = _setting(
+        None, "Fill empty numeric feature cells. Default: refuse them."
+    )
+    skip_invalid: bool = _setting(False, "Leave out SMILES that do not parse.")
+    split: Annotated[Literal["random", "scaffold"], AnyCase] | None = _setting(
+        None, "Make a new split. Default: the table's 'split' column, else random."
+    )
+    split_seed: int = _setting(0, "Seed of a new split.", ge=0)
+    edge_header: bool | None = _setting(None, "Whether the edge list has a header. Default: detected.")
+    node_header: bool | None = _setting(None, "Whether the node table has a header. Default: detected.")
+    decimal: Literal[".", ","] | None = _setting(None, "The tables' decimal mark. Default: detected.")
+    encoding: str = _setting("utf-8", "The tables' text encoding.")
+
+
+class SignalSettings(Section):
+    method: Method = _setting("chebyshev", "How the wave is computed.")
+    steps: int = _setting(16, "Time steps. The signal has one sample more.", ge=1, le=10_000)
+    step_size: float | None = _setting(
+        None, "Time between samples. Default: 1/sqrt(bound on lambda_max).", gt=0
+    )
+    laplacian: Laplacian = _setting("renormalized", "The operator.")
+    shift: bool = _setting(False, "Add the identity to the operator (the paper's self loops).")
+    scale: Annotated[Literal["auto", "none", "rows", "standard"], AnyCase] = _setting(
+        "auto", "Scale features to unit-length rows, or standardise each channel."
+    )
+    structure: Annotated[Literal["auto", "none", "degree", "echo"], AnyCase] = _setting(
+        "auto", "Channels to append: the degree, or the degree and each node's echo."
+    )
+    modes: int | None = _setting(None, "Eigenpairs per component, for the spectral method.", ge=1)
+    remainder: Annotated[Literal["chebyshev", "drop"], AnyCase] = _setting(
+        "chebyshev", "What becomes of the input that the modes miss."
+    )
+    tolerance: float = _setting(
+        1e-6, "Accuracy of Chebyshev series and of the compact basis.", ge=1e-12, le=0.1
+    )
+    layout: Annotated[Literal["samples", "compact"], AnyCase] = _setting(
+        "samples", "Store samples, or coefficients in a small basis of time functions."
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.method == "hops" and (self.shift or self.laplacian == "combinatorial"):
+            raise ValueError("--method hops needs a normalized or renormalized --laplacian, without --shift.")
+        if self.method != "spectral" and (self.modes or self.remainder == "drop"):
+            raise ValueError(
+                "--modes and --remainder apply to eigendecomposition only. Add --method spectral."
+            )
+        if self.remainder == "drop" and not self.modes:
+            raise ValueError("--remainder drop needs --modes, the number of modes to keep.")
+        return self
+
+
+class ModelSettings(Section):
+    decoder: str = _setting(
+        "auto",
+        "auto, mlp, window, rnn, lstm, gru, cornn, oscillator, transformer, ssm, or my_module:MyClass.",
+    )
+    width: int | None = _setting(None, "The decoder's width.", ge=1, le=16_384)
+    depth: int | None = _setting(None, "The decoder's layers.", ge=0, le=256)
+    activation: Activation | None = _setting(None, "The decoder's non-linearity.")
+    direction: Direction | None = _setting(None, "The order in which a recurrent decoder reads.")
+    dt: float | None = _setting(None, "The time step of oscillator and cornn.", gt=0)
+    decoder_options: dict[str, Any] = _setting({}, "More arguments for the decoder's class, as NAME=VALUE.")
+    embedding: Annotated[Literal["none", "linear", "separate", "nonlinear"], AnyCase] | None = _setting(
+        None, "From channels to the decoder: as they are, one matrix, a matrix per sample, or two layers."
+    )
+    embedding_width: int | None = _setting(None, "The embedding's width. Default: --width.", ge=1, le=16_384)
+    normalize: Annotated[Literal["none", "standard", "whiten"], AnyCase] | None = _setting(
+        None, "Standardise each sample of each channel, or also decorrelate the samples."
+    )
+    dropout: float | None = _setting(None, "Dropout after the embedding and in the decoder.", ge=0, lt=1)
+    input_dropout: float | None = _setting(None, "Dropout on input channels.", ge=0, lt=1)
+    samples: int | None = _setting(None, "Read only this many samples. Default: all.", ge=1)
+    stride: int = _setting(1, "Read every n-th sample.", ge=1)
+    pooling: Annotated[Literal["sum", "mean"], AnyCase] = _setting("sum", "From nodes to a graph.")
+    head_depth: int | None = _setting(None, "Hidden layers before the output.", ge=0, le=16)
+    gcn_layers: int = _setting(
+        0, "Layers of a GCN branch beside the signal: the paper's hybrid.", ge=0, le=64
+    )
+    gcn_width: int = _setting(40, "The GCN branch's width.", ge=1, le=16_384)
+    walk_steps: int = _setting(16, "Length of the GCN branch's random-walk encoding.", ge=0, le=256)
+
+
+class TrainingSettings(Section):
+    epochs: int | None = _setting(None, "Passes over the training items.", ge=1)
+    batch_size: int | None = _setting(None, "Nodes or graphs in a step.", ge=1)
+    optimizer: Annotated[Literal["adam", "adamw"], AnyCase] | None = _setting(None, "The optimiser.")
+    learning_rate: float | None = _setting(None, "The peak learning rate.", gt=0)
+    weight_decay: float | None = _setting(
+        None, "An L2 penalty under adam, decoupled decay under adamw.", ge=0
+    )
+    schedule: Annotated[Literal["cosine", "plateau", "constant"], AnyCase] | None = _setting(
+        None, "How the learning rate falls."
+    )
+    plateau_patience: int = _setting(
+        10, "Epochs without a better validation loss before the rate halves.", ge=0
+    )
+    min_learning_rate: float = _setting(1e-4, "The plateau schedule's floor.", ge=0)
+    patience: int | None = _setting(
+        None, "Stop after this many epochs without a better one; 0 never stops.", ge=0
+    )
+    keep: Annotated[Literal["best", "lowest-loss", "last"], AnyCase] = _setting(
+        "best", "The epoch to keep: best validation score, lowest validation loss, or the last."
+    )
+    clip: float | None = _setting(None, "Largest gradient norm; 0 does not clip.", ge=0)
+    consistency: float = _setting(
+        0, "Weight of the consistency loss on nodes outside the training split.", ge=0
+    )
+    consistency_temperature: float = _setting(0.5, "Sharpening of the consistency target.", gt=0, le=1)
+    consistency_batch_size: int = _setting(256, "Unlabelled nodes in a step.", ge=1)
+    seed: int = _setting(0, "The first seed.", ge=0, lt=2**62)
+    repeats: int = _setting(1, "Seeds to run, counting up from --seed.", ge=1)
+    fold: Annotated[Annotated[int, Field(ge=0)] | Literal["all"], AnyCase] = _setting(
+        0, "The split to use: its number, or 'all'."
+    )
+    bfloat16: bool = _setting(False, "Run the model's matrix products in bfloat16.")
+
+
+class Budget(Section):
+    memory: ByteSize = _setting("2GB", "Memory for data, on top of Python and its libraries.", gt=0)
+
+
+class Cluster(Budget):
+    workers: int | None = _setting(
+        None, "Blocks computed at once. Default: one per core, as memory allows.", ge=1
+    )
+    scheduler: str | None = _setting(None, "Address of a dask.distributed scheduler.")
+
+
+class Machine(Budget):
+    device: str = _setting("auto", "cpu, cuda or cuda:N. Default: CUDA when present.")
+
+
+RECIPE_SECTIONS: dict[str, type[Section]] = {
+    "data": DataSettings,
+    "signal": SignalSettings,
+    "model": ModelSettings,
+    "training": TrainingSettings,
+}
+S = TypeVar("S", bound=Section)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def read_recipe(path: Path) -> dict[str, dict[str, Any]]:
+    """A recipe's sections, with every key checked, also in sections that the caller will not use."""
+    try:
+        document = YAML(typ="safe").load(path) or {}
+    except YAMLError as error:
+        raise GLAudioError(f"{path} is not valid YAML: {' '.join(str(error).split())[:300]}") from None
+    sections = _keyed(document, RECIPE_SECTIONS, f"{path}")
+    return {
+        name: _keyed(values or {}, RECIPE_SECTIONS[name].model_fields, f"section '{name}' of {path}")
+        for name, values in sections.items()
+    }
+
+
+def _keyed(values: object, known: Mapping[str, Any], place: str) -> dict[str, Any]:
+    """``values`` under their proper keys: ``Step-Size`` is ``step_size``."""
+    if not isinstance(values, dict):
+        raise GLAudioError(
+            f"Expected 'key: value' lines in {place}, with keys such as {next(iter(known))!r}."
+        )
+    keyed = {}
+    for key, value in values.items():
+        name = str(key).strip().lower().replace("-", "_")
+        if name not in known:
+            raise GLAudioError(f"Unknown key {key!r} in {place}. {suggestion(name, known)}")
+        if name in keyed:
+            raise GLAudioError(f"The key {name!r} appears twice in {place}. Remove one.")
+        keyed[name] = value
+    return keyed
+
+
+class Request:
+    """What a caller asked for: keyword arguments over a recipe. ``None`` leaves a setting as it is."""
+
+    def __init__(self, recipe: Any, options: Mapping[str, Any], *accepted: type[Section]) -> None:
+        known = [name for section in accepted for name in section.model_fields]
+        for name in options.keys() - known:
+            raise GLAudioError(f"Unknown setting {name!r}. {suggestion(name, known)}")
+        self._recipe = read_recipe(Path(recipe)) if recipe else {}
+        self._options = options
+
+    def given(self, section: type[Section]) -> dict[str, Any]:
+        layers = [values for name, values in self._recipe.items() if RECIPE_SECTIONS[name] is section]
+        return {
+            name: value
+            for layer in (*layers, self._options)
+            for name, value in layer.items()
+            if name in section.model_fields and value is not None
+        }
+
+    def __getitem__(self, section: type[S]) -> S:
+        return section.of(self.given(section))
