@@ -1,0 +1,1 @@
+"""Solvers and spectral analysis, in NumPy and SciPy."""
