@@ -1,0 +1,1 @@
+"""The signal file and the run folder."""

@@ -1,0 +1,101 @@
+"""A run's ``run.json``: what is needed to rebuild its model and to prepare new data for it."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from glaudio.errors import GLAudioError
+from glaudio.graph.hdf5 import blaming
+from glaudio.graph.schema import Schema
+from glaudio.outputs import AnyPath
+from glaudio.settings import ModelSettings, SignalSettings, TrainingSettings
+from glaudio.store.reader import Signals
+from glaudio.store.spec import Scaling, SignalSpec, stored_settings
+
+FORMAT, VERSION = "glaudio-run", 1
+RECORD, WEIGHTS, HISTORY, METRICS = "run.json", "weights.safetensors", "history.csv", "metrics.json"
+HELD_OUT = "held_out.safetensors"
+
+
+@dataclass(frozen=True)
+class Run:
+    spec: SignalSpec
+    model: ModelSettings
+    training: TrainingSettings
+    fingerprint: str
+    weights_checksum: str
+
+    def to_json(self) -> str:
+        sections = {"signal": self.spec.settings, "model": self.model, "training": self.training}
+        record = {
+            "format": FORMAT,
+            "version": VERSION,
+            "settings": {name: section.model_dump() for name, section in sections.items()},
+            "fingerprint": self.fingerprint,
+            "weights_checksum": self.weights_checksum,
+            "bound": self.spec.bound,
+            "schema": self.spec.schema.model_dump(),
+            "channels": self.spec.channels,
+            "times": self.spec.times.tolist(),
+            "scaling": asdict(self.spec.scaling),
+        }
+        return json.dumps(record, indent=2) + "\n"
+
+
+def _record(folder: AnyPath) -> dict[str, Any] | None:
+    path = Path(folder, RECORD)
+    if not path.is_file():
+        return None
+    with blaming(path):
+        record = json.loads(path.read_bytes())
+    return record if isinstance(record, dict) and record.get("format") == FORMAT else None
+
+
+def refuse_to_replace_other(folder: AnyPath) -> None:
+    """Only a run or an empty folder may be replaced."""
+    path = Path(folder)
+    if path.exists() and (not path.is_dir() or (any(path.iterdir()) and _record(path) is None)):
+        raise GLAudioError(f"{folder} exists and is not a run, so it is left alone. Choose another output.")
+
+
+def read_run(folder: AnyPath) -> Run:
+    record = _record(folder)
+    if record is None:
+        raise GLAudioError(
+            f"{folder} is not a run: a folder with GLAudio's {RECORD}. Make one with `glaudio train`."
+        )
+    version = record.get("version")
+    if version not in range(1, VERSION + 1):
+        raise GLAudioError(
+            f"{folder} has format version {version}, and this release reads up to version {VERSION}. Upgrade GLAudio."
+        )
+    with blaming(Path(folder, RECORD)):
+        settings = record["settings"]
+        spec = SignalSpec(
+            settings=stored_settings(SignalSettings, settings["signal"]),
+            schema=Schema.model_validate(record["schema"]),
+            channels=TypeAdapter(tuple[str, ...]).validate_python(record["channels"]),
+            scaling=TypeAdapter(Scaling).validate_python(record["scaling"]),
+            bound=float(record["bound"]),
+        )
+        model = stored_settings(ModelSettings, settings["model"])
+        training = stored_settings(TrainingSettings, settings["training"])
+        return Run(spec, model, training, record["fingerprint"], record["weights_checksum"])
+
+
+def read_metrics(folder: AnyPath) -> dict[str, Any]:
+    path = Path(folder, METRICS)
+    with blaming(path):
+        metrics = json.loads(path.read_bytes())
+        return {name: metrics[name] for name in ("metric", "val", "test", "parameters")} | metrics
+
+
+def spec_of(like: AnyPath) -> SignalSpec:
+    """The choices behind a run or a signal file."""
+    if Path(like).is_dir():
+        return read_run(like).spec
+    with Signals(like) as signals:
+        return signals.spec

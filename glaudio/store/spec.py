@@ -1,0 +1,75 @@
+"""Everything that gives a signal's numbers their meaning, apart from the graph. ``--like`` repeats it."""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import h5py
+import numpy as np
+
+from glaudio.graph.hdf5 import TEXT, read_array, read_text
+from glaudio.graph.schema import Schema
+from glaudio.settings import Section, SignalSettings
+
+S = TypeVar("S", bound=Section)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Each input channel had ``mean`` subtracted and was divided by ``deviation``. Empty unless standardised."""
+
+    mean: tuple[float, ...] = ()
+    deviation: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class SignalSpec:
+    settings: SignalSettings
+    """With nothing left to ``auto``."""
+    schema: Schema
+    channels: tuple[str, ...]
+    scaling: Scaling
+    bound: float
+    """An upper bound on the operator's eigenvalues."""
+
+    def __post_init__(self) -> None:
+        if self.settings.step_size is None or "auto" in (self.settings.scale, self.settings.structure):
+            raise ValueError("the signal's settings are incomplete")
+        expected = len(self.channels) if self.settings.scale == "standard" else 0
+        if not len(self.scaling.mean) == len(self.scaling.deviation) == expected:
+            raise ValueError("the scaling statistics do not match the channels")
+        if not 0 < self.bound < np.inf or not self.channels:
+            raise ValueError("the bound or the channels are missing")
+
+    @property
+    def times(self) -> np.ndarray:
+        return (self.settings.step_size or 0) * np.arange(self.settings.steps + 1)
+
+
+def stored_settings(section: type[S], values: Any) -> S:
+    """Settings from a file, without the entries that this release does not know."""
+    found = {name: values[name] for name in section.model_fields if name in values}
+    return section.of(
+        {name: value.item() if isinstance(value, np.generic) else value for name, value in found.items()}
+    )
+
+
+def write_spec(file: h5py.File, spec: SignalSpec) -> None:
+    file.attrs.update(spec.settings.model_dump(exclude_none=True), bound=spec.bound)
+    file["times"] = spec.times
+    file["channels"] = np.array(spec.channels, TEXT)
+    file["scaling/mean"] = np.array(spec.scaling.mean, np.float64)
+    file["scaling/deviation"] = np.array(spec.scaling.deviation, np.float64)
+
+
+def read_spec(file: h5py.File, schema: Schema) -> SignalSpec:
+    statistics = (read_array(file, f"scaling/{name}", np.float64, None) for name in ("mean", "deviation"))
+    spec = SignalSpec(
+        settings=stored_settings(SignalSettings, file.attrs),
+        schema=schema,
+        channels=tuple(read_text(file, "channels", None).tolist()),
+        scaling=Scaling(*(tuple(values.tolist()) for values in statistics)),
+        bound=float(file.attrs["bound"]),
+    )
+    if not np.allclose(read_array(file, "times", np.float64, len(spec.times)), spec.times):
+        raise ValueError("/times does not match the steps and the step size")
+    return spec

@@ -1,0 +1,126 @@
+"""Writing a signal file so that it can be resumed, and so that write order leaves no trace.
+
+HDF5 lays out the whole file first, with a place reserved for every chunk, and is then closed.
+Chunks go to their places by plain writes. A crash therefore cannot damage HDF5's own records, and
+the bytes are the same in whatever order the workers finish.
+"""
+
+import glob
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock
+from typing import BinaryIO
+
+import h5py
+import numpy as np
+import xxhash
+
+from glaudio import __version__
+from glaudio.graph import hdf5
+from glaudio.graph.file import stored_size, write_graph
+from glaudio.graph.graph import Graph
+from glaudio.outputs import beside, require_space
+from glaudio.store.grid import DATASETS, STORED, Grid, checksum
+from glaudio.store.spec import SignalSpec, write_spec
+
+log = logging.getLogger(__name__)
+
+
+class Writer:
+    """Puts whole chunks in their places. Threads may share it."""
+
+    def __init__(self, path: Path, stream: BinaryIO, name: str, grid: Grid) -> None:
+        self._stream, self._grid, self._lock = stream, grid, Lock()
+        self._places = np.zeros(grid.blocks, np.int64)
+        with h5py.File(path, locking=False) as file:
+            self._checksums = file["checksums"][()]
+            self._checksums_place = file["checksums"].id.get_offset()
+            file[name].id.chunk_iter(self._note_place)
+
+    def _note_place(self, chunk: h5py.h5d.StoreInfo) -> None:
+        node, _, channel = chunk.chunk_offset
+        self._places[node // self._grid.chunk[0], channel // self._grid.chunk[2]] = chunk.byte_offset
+
+    def write(self, rows: range, column: int, chunks: Iterable[np.ndarray]) -> None:
+        """Write the zero-padded chunks of some node blocks of one channel block, then their checksums."""
+        sums = []
+        for row, chunk in zip(rows, chunks, strict=True):
+            if chunk.shape != self._grid.chunk or chunk.dtype != STORED:
+                raise AssertionError(f"a {chunk.dtype} chunk of shape {chunk.shape} does not fit the file")
+            sums.append(checksum(chunk))
+            with self._lock:
+                self._put(self._places[row, column], chunk)
+        with self._lock:
+            table = self._checksums[rows.start : rows.stop]
+            table[:, column] = sums
+            self._put(self._checksums_place + rows.start * table.strides[0], table)
+            self._stream.flush()
+
+    def has(self, rows: range, column: int) -> bool:
+        """Whether an earlier attempt left these chunks intact."""
+        if not self._checksums[rows.start : rows.stop, column].all():
+            return False
+        for row in rows:
+            self._stream.seek(self._places[row, column])
+            chunk = np.frombuffer(self._stream.read(self._grid.chunk_bytes), np.uint8)
+            if checksum(chunk) != self._checksums[row, column]:
+                return False
+        return True
+
+    def _put(self, place: int, values: np.ndarray) -> None:
+        self._stream.seek(place)
+        self._stream.write(values.data)
+
+
+@contextmanager
+def writing(
+    path: Path,
+    graph: Graph,
+    spec: SignalSpec,
+    grid: Grid,
+    basis: np.ndarray | None,
+    notes: Mapping[str, float],
+) -> Iterator[Writer]:
+    """A writer whose file becomes ``path`` when the block succeeds. The caller must have claimed ``path``.
+
+    After an interruption the unfinished file stays, hidden and named for its job, and the same job
+    continues it. After an error it is removed.
+    """
+    name = DATASETS[spec.settings.layout]
+    job = xxhash.xxh3_64(repr((__version__, graph.fingerprint, spec, grid)).encode())
+    job.update(graph.targets.tobytes() + graph.splits.tobytes())
+    partial, draft = beside(path, f"{job.hexdigest()}.partial"), beside(path, "partial")
+    for other in path.parent.glob(glob.escape(f".{path.name}.") + "[0-9a-f]" * 16 + ".partial"):
+        if other != partial:
+            other.unlink()
+    try:
+        if not partial.exists():
+            smaller = (
+                "Fewer --steps make it smaller." if basis is not None else "--layout compact may be smaller."
+            )
+            require_space(path, grid.nbytes + stored_size(graph), smaller)
+            with h5py.File(draft, "w", locking=False) as file:
+                write_graph(file, graph, hdf5.SIGNALS)
+                write_spec(file, spec)
+                file.attrs.update(notes)
+                _reserve(file, name, grid, basis)
+            draft.replace(partial)
+        with partial.open("r+b") as stream:
+            yield Writer(partial, stream, name, grid)
+        partial.replace(path)
+    except Exception:
+        partial.unlink(missing_ok=True)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _reserve(file: h5py.File, name: str, grid: Grid, basis: np.ndarray | None) -> None:
+    if basis is not None:
+        file["basis"] = basis.astype(STORED)
+    file["checksums"] = np.zeros(grid.blocks, "<u8")
+    properties = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    properties.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+    file.create_dataset(name, grid.shape, STORED, chunks=grid.chunk, dcpl=properties, fill_time="never")
