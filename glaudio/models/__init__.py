@@ -1,0 +1,1 @@
+"""Embeddings, decoders, pooling and heads."""

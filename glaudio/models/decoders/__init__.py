@@ -1,0 +1,87 @@
+"""Decoders: modules from ``(batch, time, inputs)`` to ``(batch, width)``.
+
+To add one, write its file and name it in `BUILT_IN`. Its constructor receives ``width`` and
+``samples``, and whichever of ``inputs``, ``times``, ``bound`` and the `SHAPING` settings it declares.
+"""
+
+import inspect
+import sys
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from glaudio.errors import GLAudioError, suggestion
+from glaudio.settings import ModelSettings, flag
+
+BUILT_IN = {
+    "mlp": "mlp:MLP",
+    "window": "window:Window",
+    "rnn": "rnn:RNN",
+    "lstm": "gated:LSTM",
+    "gru": "gated:GRU",
+    "cornn": "cornn:CoRNN",
+    "oscillator": "oscillator:Oscillator",
+    "transformer": "transformer:Transformer",
+    "ssm": "ssm:SSM",
+}
+SHAPING = ("depth", "activation", "direction", "dt", "dropout")
+
+
+def is_users_own(name: str) -> bool:
+    return ":" in name
+
+
+def find(name: str) -> type[nn.Module]:
+    """The class behind a built-in name, or behind ``my_module:MyClass``."""
+    if not is_users_own(name):
+        if name not in BUILT_IN:
+            raise GLAudioError(f"Unknown decoder {name!r}. {suggestion(name, ['auto', *BUILT_IN])}")
+        module, _, attribute = BUILT_IN[name].partition(":")
+        return getattr(import_module(f"{__name__}.{module}"), attribute)
+    module, _, attribute = name.partition(":")
+    if "" not in sys.path:
+        sys.path.append("")  # A console script, unlike `python`, does not look in the working directory.
+    try:
+        found = getattr(import_module(module), attribute)
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise GLAudioError(
+            f"Cannot load the decoder {name} ({error}). Keep its module in this folder or on PYTHONPATH."
+        ) from None
+    if not (isinstance(found, type) and issubclass(found, nn.Module)):
+        raise GLAudioError(f"{name} is not a torch.nn.Module class. Name one that is.")
+    return found
+
+
+def declared(name: str) -> dict[str, Any]:
+    """The `SHAPING` settings that a built-in decoder takes, with its defaults."""
+    parameters = inspect.signature(find(name)).parameters
+    return {key: parameters[key].default for key in SHAPING if key in parameters}
+
+
+def fixed_windows(settings: ModelSettings, times: np.ndarray) -> np.ndarray | None:
+    """``(windows, samples)``, if the decoder reads weighted sums over time in place of the samples."""
+    if is_users_own(settings.decoder) or not hasattr(cls := find(settings.decoder), "fixed_windows"):
+        return None
+    return np.asarray(cls.fixed_windows(times, **settings.decoder_options))  # type: ignore[operator]
+
+
+def build(settings: ModelSettings, samples: int, inputs: int, times: np.ndarray, bound: float) -> nn.Module:
+    name, cls = settings.decoder, find(settings.decoder)
+    signature = inspect.signature(cls)
+    shaping = {key: value for key in SHAPING if (value := getattr(settings, key)) is not None}
+    for key in shaping.keys() - signature.parameters.keys() - {"dropout"}:
+        raise GLAudioError(f"The decoder {name} has no {key}. Leave out {flag(key)}.")
+    offered = shaping if is_users_own(name) else shaping | {"inputs": inputs, "times": times, "bound": bound}
+    arguments = {key: value for key, value in offered.items() if key in signature.parameters}
+    arguments |= settings.decoder_options | {"width": settings.width, "samples": samples}
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        raise GLAudioError(
+            f"Cannot build {name}(width=, samples=, **options): {error}. Check --decoder-options."
+        ) from None
+    if is_users_own(name) and inputs != settings.width:
+        return nn.Sequential(nn.Linear(inputs, arguments["width"]), cls(**arguments))
+    return cls(**arguments)

@@ -1,0 +1,47 @@
+"""Learned windows over time, starting from heat diffusion.
+
+A Gaussian window turns the wave into heat: the mean of ``cos(t sqrt(L)) x`` under a window of
+deviation ``s`` is ``exp(-s^2 L / 2) x``. Each unit learns its own mixture of a few such windows.
+They are applied once, as the file is read, so training costs the same however long the signal is.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from glaudio.models.layers import ACTIVATIONS, Residual
+
+SPANS = (1 / 8, 1 / 4.5, 1 / 3)
+
+
+class Window(nn.Module):
+    def __init__(
+        self,
+        width: int,
+        samples: int,
+        inputs: int,
+        depth: int = 0,
+        activation: str = "relu",
+        dropout: float = 0.0,
+        spans: Sequence[float] = SPANS,
+    ) -> None:
+        super().__init__()
+        self.mixture = nn.Parameter(torch.zeros(samples, inputs))
+        self.bias = nn.Parameter(torch.zeros(inputs))
+        self.entry = nn.Identity() if inputs == width else nn.Linear(inputs, width)
+        self.blocks = nn.Sequential(*(Residual(width, activation, dropout) for _ in range(depth)))
+        self.activation = ACTIVATIONS[activation]()
+
+    @staticmethod
+    def fixed_windows(times: np.ndarray, spans: Sequence[float] = SPANS, **_: object) -> np.ndarray:
+        """``(spans, samples)``. A span is a deviation as a share of the duration; 0 is sample 0."""
+        deviations = np.maximum(np.array(spans, ndmin=1) * times[-1], 1e-100)
+        windows = np.exp(-0.5 * (times / deviations[:, None]) ** 2)
+        windows[:, 0] /= 2  # The wave is even in time, and sample 0 is shared with its mirror image.
+        return windows / windows.sum(axis=1, keepdims=True)
+
+    def forward(self, x: Tensor) -> Tensor:
+        mixed = (x * self.mixture.softmax(0)).sum(1) + self.bias
+        return self.activation(self.blocks(self.entry(mixed)))

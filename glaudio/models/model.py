@@ -1,0 +1,87 @@
+"""A whole model: frontend, embedding, decoder, optional GCN branch, pooling and head."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from glaudio.errors import GLAudioError
+from glaudio.models import decoders
+from glaudio.models.embedding import embedding
+from glaudio.models.frontend import Frontend
+from glaudio.models.gcn import GCN, Neighbourhood
+from glaudio.models.layers import ACTIVATIONS, ChannelDropout
+from glaudio.settings import ModelSettings
+
+
+class Model(nn.Module):
+    """``settings`` must have its defaults filled in."""
+
+    typical_size: Tensor
+    target_mean: Tensor
+    target_scale: Tensor
+
+    def __init__(
+        self, settings: ModelSettings, times: np.ndarray, channels: int, bound: float, outputs: int
+    ) -> None:
+        super().__init__()
+        assert settings.width and settings.embedding and settings.normalize
+        self.settings, self.width = settings, settings.width
+        chosen = range(0, len(times), settings.stride)[: settings.samples]
+        if len(chosen) < (settings.samples or 1):
+            raise GLAudioError(
+                f"At stride {settings.stride} the signal has {len(chosen)} samples, not {settings.samples}. "
+                "Lower --samples, or encode more --steps."
+            )
+        times = times[chosen]
+        self.frontend = Frontend(
+            chosen, decoders.fixed_windows(settings, times), channels, settings.normalize
+        )
+        samples, activation = self.frontend.samples, settings.activation or "gelu"
+        inputs = channels if settings.embedding == "none" else settings.embedding_width or self.width
+        self.input_dropout = ChannelDropout(settings.input_dropout or 0)
+        self.embedding = embedding(settings.embedding, samples, channels, inputs, activation)
+        self.dropout = ChannelDropout(0 if settings.embedding == "none" else settings.dropout or 0)
+        self.gcn = None
+        if settings.gcn_layers:
+            self.gcn = GCN(channels + settings.walk_steps, settings.gcn_width, settings.gcn_layers)
+            inputs += settings.gcn_width
+        self.decoder = decoders.build(settings, samples, inputs, times, bound)
+        self.head = nn.Sequential()
+        for _ in range(settings.head_depth or 0):
+            self.head.extend([nn.Linear(self.width, self.width), ACTIVATIONS[activation]()])
+        self.head.append(nn.Linear(self.width, outputs))
+        self.register_buffer("typical_size", torch.ones(()))
+        self.register_buffer("target_mean", torch.zeros(outputs, dtype=torch.float64))
+        self.register_buffer("target_scale", torch.ones(outputs, dtype=torch.float64))
+
+    def attach(self, basis: np.ndarray | None) -> None:
+        """Get ready to read a file. Call this before moving the model to its device."""
+        self.frontend.attach(basis, can_defer=self.settings.embedding == "linear")
+
+    def forward(
+        self, signal: Tensor, sizes: Tensor | None = None, around: Neighbourhood | None = None
+    ) -> Tensor:
+        """Logits, or standardised targets, from the frontend's output.
+
+        For a graph task, ``sizes`` gives the node count of each graph in the batch.
+        """
+        x = self.frontend.expand(self.dropout(self.embedding(self.input_dropout(signal))))
+        if self.gcn is not None:
+            x = torch.cat([x, self.gcn(around)[:, None].expand(-1, x.shape[1], -1)], dim=2)
+        heard = self.decoder(x)
+        if not isinstance(heard, Tensor) or heard.shape != (len(x), self.width):
+            found = tuple(heard.shape) if isinstance(heard, Tensor) else type(heard).__name__
+            raise GLAudioError(
+                f"The decoder returned {found}. It must return (batch, width) = {(len(x), self.width)}."
+            )
+        if sizes is not None:
+            graph = torch.repeat_interleave(sizes, output_size=len(heard))
+            total = torch.zeros(len(sizes), self.width, device=heard.device).index_add(
+                0, graph, heard.float()
+            )
+            heard = total / (self.typical_size if self.settings.pooling == "sum" else sizes[:, None])
+        return self.head(heard).float()
+
+    @property
+    def size(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())

@@ -1,0 +1,1 @@
+"""From a signal file to a trained model and its predictions."""

@@ -1,0 +1,106 @@
+"""The settings that a user leaves open, from the size and kind of the data. No rule reads a label's value."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glaudio.models import decoders
+from glaudio.settings import WIDE, ModelSettings, TrainingSettings
+from glaudio.store.reader import Signals
+
+SAMPLE_ZERO = "sample 0"
+MOST_SAMPLES = 33
+"""The automatic candidates read at most about this many samples, evenly spaced."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    model: ModelSettings
+    training: TrainingSettings
+
+
+def candidates(
+    signals: Signals, train: np.ndarray, model: ModelSettings, training: TrainingSettings
+) -> list[Candidate]:
+    """The one model that was asked for or, for ``auto``, a few cheap ones to choose among."""
+    if model.decoder != "auto":
+        return [Candidate(model.decoder, *completed(signals, train, model, training))]
+    is_wide = signals.shape[2] > WIDE
+    stride = model.stride if model.stride > 1 or model.samples else -(-signals.shape[1] // MOST_SAMPLES)
+    available = model.samples or -(-signals.shape[1] // stride)
+    options: dict[str, dict[str, Any]] = {
+        SAMPLE_ZERO: {"decoder": "mlp", "samples": 1},
+        "mlp": {"decoder": "mlp", "stride": stride, "samples": min(available, 4) if is_wide else available},
+    }
+    if signals.schema.level == "node":
+        options["window"] = {"decoder": "window"}
+    return [
+        Candidate(name, *completed(signals, train, model.but(**own), training))
+        for name, own in options.items()
+    ]
+
+
+def completed(
+    signals: Signals, train: np.ndarray, model: ModelSettings, training: TrainingSettings
+) -> tuple[ModelSettings, TrainingSettings]:
+    nodes = int(signals.labels.spans(train)[1].sum())
+    if signals.schema.level == "graph":
+        model_defaults, training_defaults = _for_graphs(model.decoder, len(train), nodes)
+    elif signals.shape[2] > WIDE:
+        model_defaults, training_defaults = _for_wide_nodes(model, nodes)
+    else:
+        model_defaults, training_defaults = _for_narrow_nodes(model.decoder, nodes)
+    model = model.filled(**model_defaults).filled(
+        width=64, embedding="linear", dropout=0, input_dropout=0, head_depth=0
+    )
+    if not decoders.is_users_own(model.decoder):
+        model = model.filled(**decoders.declared(model.decoder))
+    return model, training.filled(**training_defaults).filled(
+        optimizer="adamw", schedule="cosine", patience=0, clip=0
+    )
+
+
+Defaults = tuple[dict[str, Any], dict[str, Any]]
+
+
+def _epochs(nodes: int, visits: float, most: int, least: int = 3) -> int:
+    """Enough epochs to visit about this many nodes."""
+    return int(np.clip(round(visits / max(nodes, 1)), least, most))
+
+
+def _for_wide_nodes(settings: ModelSettings, nodes: int) -> Defaults:
+    """Bags of words have many channels and usually few labels, so they need strong regularisation."""
+    model: dict[str, Any] = {"normalize": "none", "dropout": 0.5, "input_dropout": 0.5}
+    training: dict[str, Any] = {
+        "optimizer": "adam",
+        "learning_rate": 0.01,
+        "weight_decay": 5e-4,
+        "batch_size": 256,
+    }
+    if settings.decoder == "mlp":
+        model |= {"embedding": "separate", "depth": 0}
+    return model, training | {"epochs": _epochs(nodes, 2e5, 200)}
+
+
+def _for_narrow_nodes(decoder: str, nodes: int) -> Defaults:
+    model: dict[str, Any] = {"normalize": "standard", "dropout": 0.1}
+    if decoder == "mlp":
+        model |= {"embedding": "none", "normalize": "whiten"}
+    batch_size = int(np.clip(2 ** round(np.log2(max(nodes, 1) / 32)), 32, 1024))
+    training = {"learning_rate": 0.005, "weight_decay": 0.05, "batch_size": batch_size, "clip": 1}
+    return model, training | {"epochs": _epochs(nodes, 3e5, 100)}
+
+
+def _for_graphs(decoder: str, graphs: int, nodes: int) -> Defaults:
+    model: dict[str, Any] = {"normalize": "standard", "head_depth": 2}
+    if decoder == "mlp":
+        model |= {"embedding": "none", "width": 96}
+    training = {
+        "learning_rate": 0.003,
+        "weight_decay": 0.05,
+        "batch_size": 32 if graphs < 5000 else 64,
+        "clip": 1,
+    }
+    return model, training | {"epochs": _epochs(nodes, 3e6, 150, least=10)}

@@ -1,0 +1,44 @@
+"""The subgraphs that the hybrid model's GCN branch reads. No other model looks at the edges."""
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+
+from glaudio.errors import require_memory
+from glaudio.graph.laplacian import laplacian
+from glaudio.graph.walks import return_probabilities
+from glaudio.models.gcn import Neighbourhood
+from glaudio.settings import ModelSettings
+from glaudio.store.reader import Signals
+from glaudio.training.feed import stored_pieces
+
+WALK_GAIN = 4.0
+"""Return probabilities are small. This brings them near the size of a one-hot feature."""
+
+
+class Neighbourhoods:
+    def __init__(self, signals: Signals, settings: ModelSettings, memory: int) -> None:
+        nodes, _, channels = signals.shape
+        self.nbytes = 4 * nodes * (channels + settings.walk_steps) + 12 * (nodes + 2 * signals.edge_count)
+        require_memory(3 * self.nbytes, memory, "The GCN branch, which holds the whole graph,")
+        graph = signals.graph()
+        self._hops = settings.gcn_layers if signals.schema.level == "node" else 0
+        self._adjacency = (sp.eye_array(nodes) - laplacian(graph, "renormalized")).tocsr().astype(np.float32)
+        first = torch.eye(1, signals.shape[1])[0] if signals.basis is None else torch.tensor(signals.basis[0])
+        inputs = torch.cat([first @ stored for stored in stored_pieces(signals, np.arange(nodes))])
+        walks = WALK_GAIN * torch.from_numpy(return_probabilities(graph, settings.walk_steps))
+        self._features = torch.cat([inputs, walks], dim=1)
+
+    def around(self, nodes: np.ndarray, device: torch.device) -> Neighbourhood:
+        reached = np.sort(nodes)
+        for _ in range(self._hops):
+            reached = np.union1d(reached, self._adjacency[reached].indices)
+        rows = self._adjacency[reached].tocoo()
+        columns = np.searchsorted(reached, rows.col).clip(max=len(reached) - 1)
+        inside = reached[columns] == rows.col
+        indices, shape = np.stack([rows.row[inside], columns[inside]]), (len(reached), len(reached))
+        adjacency = torch.sparse_coo_tensor(
+            torch.from_numpy(indices), torch.from_numpy(rows.data[inside]), shape, check_invariants=False
+        )
+        positions = torch.from_numpy(np.searchsorted(reached, nodes))
+        return Neighbourhood(self._features[reached].to(device), adjacency.to(device), positions.to(device))

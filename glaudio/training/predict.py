@@ -1,0 +1,123 @@
+"""Scoring a signal file with a trained run."""
+
+import csv
+import logging
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glaudio.errors import GLAudioError, listing
+from glaudio.outputs import AnyPath, exported
+from glaudio.settings import Machine, Request, flag
+from glaudio.store.reader import Signals
+from glaudio.store.run import read_run
+from glaudio.store.spec import SignalSpec
+from glaudio.training.devices import device_named
+from glaudio.training.feed import Feed, data_budget
+from glaudio.training.neighbourhoods import Neighbourhoods
+from glaudio.training.predictor import Predictor
+from glaudio.training.runs import load_model
+from glaudio.training.tasks import Task
+
+log = logging.getLogger(__name__)
+
+FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+REMEDY = "Pass --like RUN to `glaudio prepare` and `glaudio encode`."
+
+
+def predict(
+    run: AnyPath,
+    signals: AnyPath,
+    output: AnyPath,
+    *,
+    split: str = "all",
+    fold: int | None = None,
+    decoder: str | None = None,
+    **options: Any,
+) -> Path:
+    """Write the run's predictions for the signal file ``signals`` to the CSV file ``output``.
+
+    ``split`` is train, val, test or all, in ``fold``, which defaults to the run's own. ``decoder``
+    repeats ``my_module:MyClass`` for a run that was trained with it. ``options`` are ``memory`` and ``device``.
+    """
+    machine, record = Request(None, options, Machine)[Machine], read_run(run)
+    task = Task(record.spec.schema)
+    with Signals(signals) as source, exported(output) as partial:
+        _require_match(record.spec, source.spec)
+        if fold is None:
+            fold = record.training.fold if record.training.fold in range(len(source.labels.splits)) else 0
+        items = source.split(split.strip().lower(), int(fold))
+        if not len(items):
+            raise GLAudioError(f"The {split} split of {signals} is empty. Pass --split all.")
+        model = load_model(Path(run), record, decoder)
+        model.attach(source.basis)
+        memory = data_budget(source, machine.memory, "Predicting from this file")
+        local = Neighbourhoods(source, model.settings, memory) if model.settings.gcn_layers else None
+        predictor = Predictor(model.to(device_named(machine.device)), task, local)
+        memory -= local.nbytes if local else 0
+        feed = Feed(source, items, model, memory // 2, memory // 4)
+        names = source.node_ids if source.schema.level == "node" else source.graph_ids
+        with partial.open("w", newline="", encoding="utf-8") as stream:
+            writer = csv.writer(stream)
+            writer.writerow(as_text(_header(task, source.schema.id_column or "id")))
+            for chosen, outputs in predictor.stream(feed):
+                columns = _columns(task, predictor.predictions(outputs))
+                writer.writerows(zip(as_text(names[chosen].tolist()), *columns, strict=True))
+    log.info(f"Wrote {len(items):,} predictions to {output}.")
+    return Path(output)
+
+
+def as_text(cells: Iterable[str]) -> list[str]:
+    """Cells that a spreadsheet will not run: a formula gets a leading apostrophe, and a signed number does not."""
+    return ["'" + cell if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell for cell in cells]
+
+
+def _header(task: Task, identifier: str) -> list[str]:
+    schema = task.schema
+    classes = zip(schema.targets, schema.classes, strict=False)
+    return [identifier, *schema.targets, *(f"{target}:{name}" for target, names in classes for name in names)]
+
+
+def _columns(task: Task, predictions: np.ndarray) -> list[list[Any]]:
+    if task.schema.task == "regression":
+        return predictions.T.tolist()
+    decided = zip(task.schema.classes, task.decisions(predictions).T, strict=True)
+    if task.schema.task == "multilabel":
+        chances = np.stack([1 - predictions, predictions], axis=2).reshape(len(predictions), -1)
+    else:
+        chances = predictions
+    labels = [np.array(as_text(names), object)[indices].tolist() for names, indices in decided]
+    return labels + [[f"{chance:.8g}" for chance in column] for column in chances.T.tolist()]
+
+
+def _require_match(trained: SignalSpec, given: SignalSpec) -> None:
+    if given.channels != trained.channels:
+        differing = sorted(set(given.channels) ^ set(trained.channels))
+        detail = listing(differing, 3) if differing else "their order"
+        raise GLAudioError(
+            f"The signal's {len(given.channels)} channels differ from the run's {len(trained.channels)} in {detail}. {REMEDY}"
+        )
+    if len(given.times) != len(trained.times) or not np.allclose(
+        given.times, trained.times, rtol=1e-6, atol=0
+    ):
+        grids = [f"{spec.settings.steps} steps of {spec.settings.step_size:.6g}" for spec in (given, trained)]
+        raise GLAudioError(f"The signal's times are {grids[0]}, and the run's are {grids[1]}. {REMEDY}")
+    methods = given.settings.method, trained.settings.method
+    for name in ("laplacian", "shift", "scale", *(["method"] if "hops" in methods else [])):
+        ours, theirs = getattr(given.settings, name), getattr(trained.settings, name)
+        if ours != theirs:
+            raise GLAudioError(
+                f"The signal has {flag(name)} {ours}, and the run was trained on {theirs}. {REMEDY}"
+            )
+    if given.schema.level != trained.schema.level:
+        raise GLAudioError(
+            f"The run predicts for each {trained.schema.level}, but the signal's items are {given.schema.level}s. {REMEDY}"
+        )
+    if methods[0] != methods[1]:
+        log.warning("The signal was computed by %s, and the run was trained on %s.", *methods)
+    if given.scaling != trained.scaling:
+        log.warning("The signal was standardised with other statistics than the run's. %s", REMEDY)
