@@ -1,0 +1,71 @@
+"""The commands that make files for the next one."""
+
+from typing import Any
+
+import click
+
+import glaudio
+from glaudio.cli.options import flags, like, output, recipe
+from glaudio.settings import Cluster, DataSettings, Machine, ModelSettings, SignalSettings, TrainingSettings
+
+
+@click.command()
+@click.argument("dataset", required=False)
+@output("The graph file to write.")
+@recipe
+@like
+@flags(DataSettings, without=("dataset",))
+def prepare(**arguments: Any) -> None:
+    """Make a graph file from a named DATASET, from --edges and --nodes, or from --molecules."""
+    glaudio.prepare(**arguments)
+
+
+@click.command()
+@click.argument("graph")
+@output("The signal file to write.")
+@recipe
+@like
+@flags(SignalSettings, Cluster)
+def encode(**arguments: Any) -> None:
+    """Compute what every node of a GRAPH file hears."""
+    glaudio.encode(**arguments)
+
+
+@click.command()
+@click.argument("signals")
+@output("The run folder to write.")
+@recipe
+@flags(ModelSettings, TrainingSettings, Machine)
+def train(**arguments: Any) -> None:
+    """Train a decoder on a SIGNALS file. Settings without a stated default are chosen from the data."""
+    glaudio.train(**arguments)
+
+
+@click.command()
+@click.argument("signals")
+@output("The recipe to write.")
+@recipe
+@click.option(
+    "--trials", type=click.IntRange(min=1), default=30, help="Trials in all, with earlier ones. Default: 30."
+)
+@flags(ModelSettings, TrainingSettings, Machine)
+def tune(**arguments: Any) -> None:
+    """Search for settings on the validation data of a SIGNALS file. Those that you give stay fixed."""
+    glaudio.tune(**arguments)
+
+
+@click.command()
+@click.argument("run")
+@click.argument("signals")
+@output("The CSV file to write.")
+@click.option(
+    "--split", default="all", metavar="train|val|test|all", help="The items to score. Default: all."
+)
+@click.option(
+    "--fold", type=click.IntRange(min=0), help="The fold that --split refers to. Default: the run's."
+)
+@click.option("--decoder", metavar="MODULE:CLASS", help="Your own decoder, if the run was trained with one.")
+@flags(Machine)
+def predict(**arguments: Any) -> None:
+    """Score a SIGNALS file with a trained RUN."""
+    glaudio.predict(**arguments)

@@ -1,0 +1,1 @@
+"""Named data sets, tables, molecules and generated tasks, as graphs."""

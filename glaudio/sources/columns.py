@@ -1,0 +1,134 @@
+"""From a table's columns to feature channels."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from glaudio.errors import GLAudioError, listing
+from glaudio.graph.features import Features, one_hot
+from glaudio.graph.schema import Column
+from glaudio.settings import DataSettings
+from glaudio.sources import numerals
+from glaudio.sources.table import Table
+
+log = logging.getLogger(__name__)
+
+MOST_CATEGORIES = 20_000
+FILLS = {"mean": np.nanmean, "median": np.nanmedian, "zero": lambda _: 0}
+
+
+def numeric(table: Table, name: str, remedy: str, required: bool = False) -> np.ndarray | None:
+    """The column's numbers, or ``None`` if it is text. Numbers with a little text among them are refused."""
+    values, other = table.numbers(name)
+    if other.any() and not required:
+        numbers = (
+            np.count_nonzero(~np.isnan(values))
+            + numerals.matches(table.text(name), numerals.DECORATED)[other].sum()
+        )
+        if numbers < other.sum():
+            return None
+    for index in np.flatnonzero(other | (np.abs(values) > np.finfo(np.float32).max)):
+        raise GLAudioError(
+            f"{table.cell(name, index)!r} at {table.place(index, name)} is not a usable number. {remedy}"
+        )
+    return values
+
+
+def spellings(table: Table, name: str, exact: bool = False) -> tuple[str, ...]:
+    """The sorted values of a text column. Those that differ only in letter case are one, unless ``exact``."""
+    counts = Counter(
+        {entry["values"]: entry["counts"] for entry in pc.value_counts(table.text(name)).to_pylist()}
+    )
+    chosen: dict[str, str] = {}
+    merged = []
+    for value in sorted(counts.keys() - {""}, key=lambda value: (-counts[value], value)):
+        if (kept := chosen.setdefault(value if exact else value.casefold(), value)) != value:
+            merged.append(f"{value!r} as {kept!r}")
+    if merged:
+        log.warning(
+            f"Column {name!r} mixes letter case: read {listing(merged, 3)}. --categorical keeps them apart."
+        )
+    return tuple(sorted(chosen.values(), key=lambda value: (value.casefold(), value)))
+
+
+def category_codes(values: pa.ChunkedArray | pa.Array, categories: Sequence[str], name: str) -> np.ndarray:
+    """Each value's index among ``categories``, or -1 if it is empty or unseen."""
+    found = pc.unique(values)
+    index = {category.casefold(): i for i, category in enumerate(categories)}
+    index |= {category: i for i, category in enumerate(categories)}
+    known = np.array(
+        [index.get(value, index.get(value.casefold(), -1)) for value in found.to_pylist()], np.int32
+    )
+    codes = known[np.asarray(pc.index_in(values, found))]
+    unseen = [value for value, code in zip(found.to_pylist(), known, strict=True) if code < 0 and value]
+    if unseen:
+        count = pc.sum(pc.is_in(values, pa.array(unseen))).as_py()
+        log.warning(
+            f"{count:,} values of {name!r} are unseen categories ({listing(unseen, 3)}), and are left at zero."
+        )
+    return codes
+
+
+def read_features(
+    table: Table, names: list[str], settings: DataSettings, like: tuple[Column, ...] | None
+) -> tuple[tuple[Column, ...], Features]:
+    """The columns' descriptions and channels. ``like`` gives the descriptions in advance."""
+    forced = {table.require(name, "--categorical") for name in settings.categorical}
+    columns, blocks = [], []
+    for column in like or ():
+        for name in column.channels if column.kind == "vector" else [column.name]:
+            blocks.append(_channels(table, table.require(name, "feature"), column, settings, False)[1])
+        columns.append(column)
+    for name in names if like is None else ():
+        column, block = _channels(table, name, None, settings, name in forced)
+        columns.append(column)
+        blocks.append(block)
+    if not blocks:
+        return (), np.zeros((len(table), 0), np.float32)
+    stored = sum(block.nnz for block in blocks)
+    if 2 * stored < len(table) * sum(block.shape[1] for block in blocks):
+        return tuple(columns), sp.hstack(blocks, format="csc").tocsr()
+    return tuple(columns), np.hstack([block.toarray() for block in blocks])
+
+
+def _channels(
+    table: Table, name: str, like: Column | None, settings: DataSettings, is_category: bool
+) -> tuple[Column, sp.csc_array]:
+    values = None
+    if not (is_category or (like and like.kind == "category")):
+        remedy = (
+            "Correct it." if like else f"Correct it, or pass --categorical {name!r} or --ignore {name!r}."
+        )
+        values = numeric(table, name, remedy, required=like is not None)
+    if values is None:
+        column = like or Column(name=name, kind="category", categories=_categories(table, name, is_category))
+        return column, one_hot(
+            category_codes(table.text(name), column.categories, name), column.width
+        ).tocsc()
+    empty, fill = np.isnan(values), like.fill if like else None
+    if fill is None and settings.fill_missing:
+        fill = 0.0 if empty.all() else float(FILLS[settings.fill_missing](values))
+    if empty.any():
+        if fill is None:
+            raise GLAudioError(
+                f"The cell at {table.place(int(empty.argmax()), name)} is empty or NaN. "
+                f"Fill it, or pass --fill-missing mean or --ignore {name!r}."
+            )
+        log.info(f"Filled {empty.sum():,} empty cells of {name!r} with {fill:g}.")
+        values[empty] = fill
+    return Column(name=name, fill=fill), sp.csc_array(values.astype(np.float32)[:, None])
+
+
+def _categories(table: Table, name: str, is_wanted: bool) -> tuple[str, ...]:
+    count = pc.count_distinct(table.text(name)).as_py()
+    if count > MOST_CATEGORIES or (count > max(20, 0.9 * len(table)) and not is_wanted):
+        raise GLAudioError(
+            f"Column {name!r} of {table.path} has {count:,} different values in {len(table):,} rows, so it looks like "
+            f"an identifier or free text (a category may have {MOST_CATEGORIES:,}). Leave it out with --ignore {name!r}."
+        )
+    return spellings(table, name, exact=is_wanted)

@@ -1,0 +1,30 @@
+# The paper's Peptides model and schedule, on the same molecules' ten labels.
+data:
+  molecules: data/raw/molecules/peptides-func.csv.gz
+  target: [class_0, class_1, class_2, class_3, class_4, class_5, class_6, class_7, class_8, class_9]
+signal:
+  method: leapfrog
+  laplacian: normalized
+  shift: true
+  steps: 20
+  step_size: 0.5
+  scale: none
+  structure: none
+  layout: samples
+model:
+  decoder: lstm
+  depth: 1
+  width: 128
+  direction: both
+  embedding: linear
+  normalize: none
+  pooling: mean
+  head_depth: 2
+training:
+  optimizer: adam
+  weight_decay: 0
+  clip: 1
+  epochs: 300
+  batch_size: 128
+  learning_rate: 0.002
+  schedule: plateau

@@ -1,0 +1,30 @@
+# The paper's ZINC LSTM with its whole schedule.
+data:
+  dataset: zinc
+signal:
+  method: leapfrog
+  laplacian: normalized
+  shift: true
+  steps: 20
+  step_size: 0.5
+  scale: none
+  structure: none
+  layout: samples
+model:
+  decoder: lstm
+  depth: 1
+  width: 128
+  direction: both
+  embedding: linear
+  normalize: none
+  pooling: mean
+  head_depth: 2
+training:
+  optimizer: adam
+  weight_decay: 0
+  clip: 1
+  epochs: 1000
+  batch_size: 128
+  learning_rate: 0.005
+  schedule: plateau
+  patience: 100
