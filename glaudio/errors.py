@@ -10,6 +10,10 @@ class GLAudioError(ValueError):
     """Input that cannot be used. The message names the cause and the remedy."""
 
 
+class DivergenceError(GLAudioError):
+    """Training reached a loss that is not a number."""
+
+
 def listing(values: Sequence[object], most: int = 5) -> str:
     """The first few values, and a count of the rest."""
     shown = ", ".join(str(value) for value in values[:most])

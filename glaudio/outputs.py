@@ -38,9 +38,7 @@ def claimed(output: AnyPath) -> Iterator[Path]:
             finally:
                 beside(path, "lock").unlink(missing_ok=True)
     except Timeout:
-        raise GLAudioError(
-            f"Another process is writing {output}. Wait for it, or choose another output."
-        ) from None
+        raise GLAudioError(f"Another process is writing {output}. Wait for it, or choose another output.") from None
     except (OSError, RuntimeError) as error:
         if not is_disk_full(error):
             raise
@@ -65,9 +63,7 @@ def staged(output: AnyPath) -> Iterator[Path]:
 def exported(output: AnyPath) -> Iterator[Path]:
     """Like `staged`, for tables, pictures and sound, which must not replace data."""
     if Path(output).is_dir() or h5py.is_hdf5(output):
-        raise GLAudioError(
-            f"{output} is a folder or an HDF5 file, so it is left alone. Choose another output."
-        )
+        raise GLAudioError(f"{output} is a folder or an HDF5 file, so it is left alone. Choose another output.")
     with staged(output) as partial:
         yield partial
 

@@ -30,9 +30,7 @@ Method = Annotated[Literal["chebyshev", "spectral", "leapfrog", "verlet", "hops"
 Laplacian = Annotated[Literal["renormalized", "normalized", "combinatorial"], AnyCase]
 Activation = Annotated[Literal["relu", "leaky_relu", "gelu", "tanh"], AnyCase]
 Direction = Annotated[Literal["forward", "backward", "both"], AnyCase]
-TaskRequest = Annotated[
-    Literal["auto", "classification", "multiclass", "binary", "multilabel", "regression"], AnyCase
-]
+TaskRequest = Annotated[Literal["auto", "classification", "multiclass", "binary", "multilabel", "regression"], AnyCase]
 
 
 def _setting(default: Any, description: str, **limits: Any) -> Any:
@@ -70,13 +68,9 @@ class DataSettings(Section):
     molecules: Path | None = _setting(None, "A table with a SMILES column.")
     target: Names = _setting((), "A column to predict. Repeat for several.")
     task: TaskRequest = _setting("auto", "How to read the targets.")
-    id_column: str | None = _setting(
-        None, "The identifier column. Default: the first for nodes, none for molecules."
-    )
+    id_column: str | None = _setting(None, "The identifier column. Default: the first for nodes, none for molecules.")
     smiles_column: str | None = _setting(None, "The SMILES column. Default: found by its name or contents.")
-    weight_column: str | None = _setting(
-        None, "The edge list's weight column, or 'none'. Default: found by name."
-    )
+    weight_column: str | None = _setting(None, "The edge list's weight column, or 'none'. Default: found by name.")
     ignore: Names = _setting((), "A node column to leave out. Repeat for several.")
     categorical: Names = _setting((), "A node column to read as categories. Repeat for several.")
     fill_missing: Annotated[Literal["mean", "median", "zero"], AnyCase] | None = _setting(
@@ -96,9 +90,7 @@ class DataSettings(Section):
 class SignalSettings(Section):
     method: Method = _setting("chebyshev", "How the wave is computed.")
     steps: int = _setting(16, "Time steps. The signal has one sample more.", ge=1, le=10_000)
-    step_size: float | None = _setting(
-        None, "Time between samples. Default: 1/sqrt(bound on lambda_max).", gt=0
-    )
+    step_size: float | None = _setting(None, "Time between samples. Default: 1/sqrt(bound on lambda_max).", gt=0)
     laplacian: Laplacian = _setting("renormalized", "The operator.")
     shift: bool = _setting(False, "Add the identity to the operator (the paper's self loops).")
     scale: Annotated[Literal["auto", "none", "rows", "standard"], AnyCase] = _setting(
@@ -111,9 +103,7 @@ class SignalSettings(Section):
     remainder: Annotated[Literal["chebyshev", "drop"], AnyCase] = _setting(
         "chebyshev", "What becomes of the input that the modes miss."
     )
-    tolerance: float = _setting(
-        1e-6, "Accuracy of Chebyshev series and of the compact basis.", ge=1e-12, le=0.1
-    )
+    tolerance: float = _setting(1e-6, "Accuracy of Chebyshev series and of the compact basis.", ge=1e-12, le=0.1)
     layout: Annotated[Literal["samples", "compact"], AnyCase] = _setting(
         "samples", "Store samples, or coefficients in a small basis of time functions."
     )
@@ -123,9 +113,7 @@ class SignalSettings(Section):
         if self.method == "hops" and (self.shift or self.laplacian == "combinatorial"):
             raise ValueError("--method hops needs a normalized or renormalized --laplacian, without --shift.")
         if self.method != "spectral" and (self.modes or self.remainder == "drop"):
-            raise ValueError(
-                "--modes and --remainder apply to eigendecomposition only. Add --method spectral."
-            )
+            raise ValueError("--modes and --remainder apply to eigendecomposition only. Add --method spectral.")
         if self.remainder == "drop" and not self.modes:
             raise ValueError("--remainder drop needs --modes, the number of modes to keep.")
         return self
@@ -155,9 +143,7 @@ class ModelSettings(Section):
     stride: int = _setting(1, "Read every n-th sample.", ge=1)
     pooling: Annotated[Literal["sum", "mean"], AnyCase] = _setting("sum", "From nodes to a graph.")
     head_depth: int | None = _setting(None, "Hidden layers before the output.", ge=0, le=16)
-    gcn_layers: int = _setting(
-        0, "Layers of a GCN branch beside the signal: the paper's hybrid.", ge=0, le=64
-    )
+    gcn_layers: int = _setting(0, "Layers of a GCN branch beside the signal: the paper's hybrid.", ge=0, le=64)
     gcn_width: int = _setting(40, "The GCN branch's width.", ge=1, le=16_384)
     walk_steps: int = _setting(16, "Length of the GCN branch's random-walk encoding.", ge=0, le=256)
 
@@ -167,26 +153,18 @@ class TrainingSettings(Section):
     batch_size: int | None = _setting(None, "Nodes or graphs in a step.", ge=1)
     optimizer: Annotated[Literal["adam", "adamw"], AnyCase] | None = _setting(None, "The optimiser.")
     learning_rate: float | None = _setting(None, "The peak learning rate.", gt=0)
-    weight_decay: float | None = _setting(
-        None, "An L2 penalty under adam, decoupled decay under adamw.", ge=0
-    )
+    weight_decay: float | None = _setting(None, "An L2 penalty under adam, decoupled decay under adamw.", ge=0)
     schedule: Annotated[Literal["cosine", "plateau", "constant"], AnyCase] | None = _setting(
         None, "How the learning rate falls."
     )
-    plateau_patience: int = _setting(
-        10, "Epochs without a better validation loss before the rate halves.", ge=0
-    )
+    plateau_patience: int = _setting(10, "Epochs without a better validation loss before the rate halves.", ge=0)
     min_learning_rate: float = _setting(1e-4, "The plateau schedule's floor.", ge=0)
-    patience: int | None = _setting(
-        None, "Stop after this many epochs without a better one; 0 never stops.", ge=0
-    )
+    patience: int | None = _setting(None, "Stop after this many epochs without a better one; 0 never stops.", ge=0)
     keep: Annotated[Literal["best", "lowest-loss", "last"], AnyCase] = _setting(
         "best", "The epoch to keep: best validation score, lowest validation loss, or the last."
     )
     clip: float | None = _setting(None, "Largest gradient norm; 0 does not clip.", ge=0)
-    consistency: float = _setting(
-        0, "Weight of the consistency loss on nodes outside the training split.", ge=0
-    )
+    consistency: float = _setting(0, "Weight of the consistency loss on nodes outside the training split.", ge=0)
     consistency_temperature: float = _setting(0.5, "Sharpening of the consistency target.", gt=0, le=1)
     consistency_batch_size: int = _setting(256, "Unlabelled nodes in a step.", ge=1)
     seed: int = _setting(0, "The first seed.", ge=0, lt=2**62)
@@ -202,9 +180,7 @@ class Budget(Section):
 
 
 class Cluster(Budget):
-    workers: int | None = _setting(
-        None, "Blocks computed at once. Default: one per core, as memory allows.", ge=1
-    )
+    workers: int | None = _setting(None, "Blocks computed at once. Default: one per core, as memory allows.", ge=1)
     scheduler: str | None = _setting(None, "Address of a dask.distributed scheduler.")
 
 
@@ -229,7 +205,7 @@ def read_recipe(path: Path) -> dict[str, dict[str, Any]]:
     """A recipe's sections, with every key checked, also in sections that the caller will not use."""
     try:
         document = YAML(typ="safe").load(path) or {}
-    except YAMLError as error:
+    except (YAMLError, UnicodeError) as error:
         raise GLAudioError(f"{path} is not valid YAML: {' '.join(str(error).split())[:300]}") from None
     sections = _keyed(document, RECIPE_SECTIONS, f"{path}")
     return {
@@ -241,9 +217,7 @@ def read_recipe(path: Path) -> dict[str, dict[str, Any]]:
 def _keyed(values: object, known: Mapping[str, Any], place: str) -> dict[str, Any]:
     """``values`` under their proper keys: ``Step-Size`` is ``step_size``."""
     if not isinstance(values, dict):
-        raise GLAudioError(
-            f"Expected 'key: value' lines in {place}, with keys such as {next(iter(known))!r}."
-        )
+        raise GLAudioError(f"Expected 'key: value' lines in {place}, with keys such as {next(iter(known))!r}.")
     keyed = {}
     for key, value in values.items():
         name = str(key).strip().lower().replace("-", "_")

@@ -37,9 +37,7 @@ class Commands(click.Group):
         except (GLAudioError, OSError) as error:
             raise click.ClickException(str(error)) from None
         except MemoryError:
-            raise click.ClickException(
-                "The machine ran out of memory. Lower --memory, or use a larger one."
-            ) from None
+            raise click.ClickException("The machine ran out of memory. Lower --memory, or use a larger one.") from None
         finally:
             logger.removeHandler(printer)
             logger.setLevel(level)

@@ -32,7 +32,7 @@ def compare(as_json: bool, **arguments: Any) -> None:
 
 @click.command()
 @click.argument("file")
-@click.option("--verify", is_flag=True, help="Read every chunk of a signal file, and check its checksum.")
+@click.option("--verify", is_flag=True, help="Read the whole file, and check its checksums.")
 @as_json
 def info(file: str, verify: bool, as_json: bool) -> None:
     """Describe a graph FILE, a signal file or a run."""
@@ -40,20 +40,14 @@ def info(file: str, verify: bool, as_json: bool) -> None:
 
     facts = describe(file, verify)
     width = max(map(len, facts))
-    click.echo(
-        json.dumps(facts, indent=2) if as_json else "\n".join(f"{k:{width}}  {v}" for k, v in facts.items())
-    )
+    click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(f"{k:{width}}  {v}" for k, v in facts.items()))
 
 
 @click.command()
-@click.argument(
-    "kind", metavar="KIND", type=click.Choice(["waveform", "spectrum", "spread", "energy", "training"])
-)
+@click.argument("kind", metavar="KIND", type=click.Choice(["waveform", "spectrum", "spread", "energy", "training"]))
 @click.argument("file")
 @output("The picture to write: .png, .svg or .pdf.")
-@click.option(
-    "--node", metavar="ID", help="The node to show, or whose component to draw. Default: the first."
-)
+@click.option("--node", metavar="ID", help="The node to show, or whose component to draw. Default: the first.")
 @channel
 def plot(**arguments: Any) -> None:
     """Draw a picture.
@@ -76,9 +70,7 @@ def plot(**arguments: Any) -> None:
 @output("The WAV file to write.")
 @click.option("--node", metavar="ID", required=True, help="The node's identifier.")
 @channel
-@click.option(
-    "--seconds", type=click.FloatRange(0.1, 600), default=2.0, help="The sound's length. Default: 2."
-)
+@click.option("--seconds", type=click.FloatRange(0.1, 600), default=2.0, help="The sound's length. Default: 2.")
 @click.option(
     "--pitch", type=click.FloatRange(50, 8000), default=880.0, help="Hertz of the highest mode. Default: 880."
 )

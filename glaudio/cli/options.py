@@ -26,9 +26,7 @@ def flags(*sections: type[Section], without: tuple[str, ...] = ()) -> Decorator:
     """An option for every setting. One that is not given arrives as ``None``, so that a recipe can supply it."""
 
     def decorate(command: Any) -> Any:
-        fields = [
-            item for section in sections for item in section.model_fields.items() if item[0] not in without
-        ]
+        fields = [item for section in sections for item in section.model_fields.items() if item[0] not in without]
         for name, field in reversed(fields):
             command = _option(name, field)(command)
         return command
@@ -51,9 +49,7 @@ def _option(name: str, field: FieldInfo) -> Decorator:
     if dict in kinds:
         return click.option(flag(name), multiple=True, metavar="NAME=VALUE", help=text, callback=_assignments)
     words = [
-        kind if isinstance(kind, str) else METAVARS[kind]
-        for kind in kinds
-        if isinstance(kind, str) or kind in METAVARS
+        kind if isinstance(kind, str) else METAVARS[kind] for kind in kinds if isinstance(kind, str) or kind in METAVARS
     ]
     if field.default is not None:
         text = f"{text} Default: {field.default}."
@@ -75,8 +71,6 @@ def _kinds(annotation: Any) -> Iterator[Any]:
 
 def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Any] | None:
     try:
-        return {
-            name: YAML(typ="safe").load(value) for name, value in (text.split("=", 1) for text in given)
-        } or None
+        return {name: YAML(typ="safe").load(value) for name, value in (text.split("=", 1) for text in given)} or None
     except (ValueError, YAMLError):
         raise click.BadParameter("Write it as NAME=VALUE, such as heads=2.") from None

@@ -45,9 +45,7 @@ def train(**arguments: Any) -> None:
 @click.argument("signals")
 @output("The recipe to write.")
 @recipe
-@click.option(
-    "--trials", type=click.IntRange(min=1), default=30, help="Trials in all, with earlier ones. Default: 30."
-)
+@click.option("--trials", type=click.IntRange(min=1), default=30, help="Trials in all, with earlier ones. Default: 30.")
 @flags(ModelSettings, TrainingSettings, Machine)
 def tune(**arguments: Any) -> None:
     """Search for settings on the validation data of a SIGNALS file. Those that you give stay fixed."""
@@ -58,12 +56,8 @@ def tune(**arguments: Any) -> None:
 @click.argument("run")
 @click.argument("signals")
 @output("The CSV file to write.")
-@click.option(
-    "--split", default="all", metavar="train|val|test|all", help="The items to score. Default: all."
-)
-@click.option(
-    "--fold", type=click.IntRange(min=0), help="The fold that --split refers to. Default: the run's."
-)
+@click.option("--split", default="all", metavar="train|val|test|all", help="The items to score. Default: all.")
+@click.option("--fold", type=click.IntRange(min=0), help="The fold that --split refers to. Default: the run's.")
 @click.option("--decoder", metavar="MODULE:CLASS", help="Your own decoder, if the run was trained with one.")
 @flags(Machine)
 def predict(**arguments: Any) -> None:

@@ -48,9 +48,7 @@ def connected(address: str) -> Iterator[Client]:
         yield client
 
 
-def run_on_cluster(
-    client: Client, plan: Plan, tiles: list[Tile], deliver: Deliver, workers: int | None
-) -> None:
+def run_on_cluster(client: Client, plan: Plan, tiles: list[Tile], deliver: Deliver, workers: int | None) -> None:
     """A tile is submitted only when another has been written, so results cannot pile up."""
     name, waiting = f"glaudio-{uuid4().hex}", iter(tiles)
     running, finished = {}, as_completed(loop=client.loop)
@@ -79,10 +77,6 @@ def _result(future: Future) -> Heard:
     try:
         return future.result()
     except KilledWorker:
-        raise GLAudioError(
-            "One block killed several workers in turn. Give the workers more memory."
-        ) from None
+        raise GLAudioError("One block killed several workers in turn. Give the workers more memory.") from None
     except FutureCancelledError:
-        raise GLAudioError(
-            "The connection to the dask scheduler was lost. Start it again, and rerun."
-        ) from None
+        raise GLAudioError("The connection to the dask scheduler was lost. Start it again, and rerun.") from None

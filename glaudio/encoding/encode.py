@@ -88,9 +88,7 @@ def _repeated(model: SignalSpec, given: dict[str, Any]) -> SignalSettings:
     settings = model.settings.but(**{name: value for name, value in given.items() if value != "auto"})
     for name, value in model.settings:
         if name not in ("layout", "tolerance") and getattr(settings, name) != value:
-            raise GLAudioError(
-                f"--like repeats {flag(name)} {value}, so it cannot be {given[name]}. Leave one out."
-            )
+            raise GLAudioError(f"--like repeats {flag(name)} {value}, so it cannot be {given[name]}. Leave one out.")
     return settings
 
 
@@ -110,8 +108,6 @@ def _announce(plan: Plan, notes: dict[str, float]) -> None:
         f"scale {settings.scale}, structure {settings.structure}."
     )
     layout = f"compact layout of rank {rows}" if settings.layout == "compact" else "samples layout"
-    log.info(
-        f"The signal takes {size(plan.grid.nbytes)} in the {layout}. The memory budget is {size(plan.memory)}."
-    )
+    log.info(f"The signal takes {size(plan.grid.nbytes)} in the {layout}. The memory budget is {size(plan.memory)}.")
     if notes:
         log.info(f"Dropping the remainder lost {notes['lost']:.1%} of the input, by norm.")

@@ -43,9 +43,7 @@ def with_choices(graph: Graph, settings: SignalSettings) -> SignalSettings:
             f"one of {largest:,}. Use --structure degree."
         )
     if structure == "none" and not channels:
-        raise GLAudioError(
-            "The graph has no features, so there is nothing to propagate. Use --structure degree."
-        )
+        raise GLAudioError("The graph has no features, so there is nothing to propagate. Use --structure degree.")
     return settings.but(scale=scale, structure=structure)
 
 
@@ -80,9 +78,7 @@ class Inputs:
             x -= self.scaling.mean[channels]
             x /= self.scaling.deviation[channels]
         if max(x.max(), -x.min()) > LARGEST_INPUT:
-            raise GLAudioError(
-                f"A feature exceeds {LARGEST_INPUT:g}, too much for float32. Use --scale standard."
-            )
+            raise GLAudioError(f"A feature exceeds {LARGEST_INPUT:g}, too much for float32. Use --scale standard.")
         return x
 
 

@@ -85,9 +85,7 @@ class Plan:
         kept, working = _eigen_bytes(graph, settings, span)
         held = graph_bytes + inputs.structure.nbytes + (1 + has_echo) * nbytes(operator) + kept * is_whole
         tile = (
-            span * grid.chunk[2] * route.bytes_per_value
-            + 2 * grid.chunk_bytes
-            + working * (has_echo or not is_whole)
+            span * grid.chunk[2] * route.bytes_per_value + 2 * grid.chunk_bytes + working * (has_echo or not is_whole)
         )
         tile += 0 if is_whole else kept + BYTES_PER_ENTRY * operator.nnz * span // graph.nodes
         require_memory(held + max(tile, working), memory, "This encoding")
@@ -172,8 +170,6 @@ def _eigen_bytes(graph: Graph, settings: SignalSettings, span: int) -> tuple[int
     working = modes.working_bytes(int(sizes[-1]), None) if settings.structure == "echo" else 0
     if settings.method != "spectral":
         return 0, working
-    wanted = [
-        settings.modes or (size if modes.is_dense(size, None) else modes.DEFAULT_MODES) for size in sizes
-    ]
+    wanted = [settings.modes or (size if modes.is_dense(size, None) else modes.DEFAULT_MODES) for size in sizes]
     kept = 8 * int(np.sum(counts * sizes * np.minimum(wanted, sizes))) * span // graph.nodes
     return kept, max(working, *(modes.working_bytes(size, settings.modes) for size in sizes.tolist()))

@@ -99,15 +99,11 @@ class Route:
         if self.kind == "folded":
             return folded
         drops = settings.remainder == "drop"
-        found = list(
-            modes.decompose(operator, wave.bound, settings.modes, memory if drops else None, remembered)
-        )
+        found = list(modes.decompose(operator, wave.bound, settings.modes, memory if drops else None, remembered))
         is_whole = sum(np.count_nonzero(batch.vectors.any(axis=1)) for batch in found) == operator.shape[0]
         weights = np.eye(len(series)) if weights is None else weights
         return solvers.Spectral(found, wave, weights, None if drops or is_whole else folded)
 
     def echo(self, operator: sp.csr_array) -> np.ndarray:
         """``(nodes, rows)``"""
-        return modes.echo(
-            operator, self.wave.bound, lambda values: self.stored(self.wave.response(values)), self.rows
-        )
+        return modes.echo(operator, self.wave.bound, lambda values: self.stored(self.wave.response(values)), self.rows)

@@ -34,9 +34,7 @@ class WaveTransform(BaseTransform):
             for block, chunk in zip(tile.blocks, plan.chunks(plan.listen(tile)), strict=True):
                 place = signal[plan.grid.nodes(block), :, plan.grid.channels(tile.column)]
                 place[...] = chunk[: place.shape[0], :, : place.shape[2]]
-        data[self.attr_name] = torch.from_numpy(signal).to(
-            next((part.device for part in parts.values()), "cpu")
-        )
+        data[self.attr_name] = torch.from_numpy(signal).to(next((part.device for part in parts.values()), "cpu"))
         return data
 
     def __repr__(self) -> str:

@@ -28,9 +28,7 @@ def canonical_edges(
     values = np.ones(len(ends)) if weights is None else np.asarray(weights, dtype=np.float64)
     place = locate or (lambda row: f"edge ({ends[row, 0]}, {ends[row, 1]})")
     if values.shape != (len(ends),):
-        raise GLAudioError(
-            f"There are {len(ends)} edges but weights of shape {values.shape}. Give one weight an edge."
-        )
+        raise GLAudioError(f"There are {len(ends)} edges but weights of shape {values.shape}. Give one weight an edge.")
     for row in np.flatnonzero(((ends < 0) | (ends >= nodes)).any(axis=1)):
         raise GLAudioError(f"There are {nodes} nodes, so {place(row)} is out of range. Number nodes from 0.")
     for row in np.flatnonzero(~np.isfinite(values) | (values < 0)):

@@ -25,9 +25,7 @@ def as_features(values: Any, nodes: int) -> Features:
                 return dense[:, None] if dense.ndim == 1 else dense
             matrix = sp.csr_array(values, dtype=np.float32, copy=True)
     except (TypeError, ValueError) as error:
-        raise GLAudioError(
-            f"The features are not an array of numbers ({error}). Give (nodes, channels)."
-        ) from None
+        raise GLAudioError(f"The features are not an array of numbers ({error}). Give (nodes, channels).") from None
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return matrix
@@ -50,9 +48,7 @@ def nonzeros(features: Features) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 def check_features(features: Features, nodes: int, channels: int) -> None:
     if features.shape != (nodes, channels):
-        raise GLAudioError(
-            f"The features have shape {features.shape}, not {(nodes, channels)}. Give one row a node."
-        )
+        raise GLAudioError(f"The features have shape {features.shape}, not {(nodes, channels)}. Give one row a node.")
     if np.isfinite(features if isinstance(features, np.ndarray) else features.data).all():
         return
     for positions, values in nonzeros(features):
@@ -74,6 +70,4 @@ def one_hot(codes: np.ndarray, count: int) -> sp.csr_array:
     known = codes >= 0
     index = np.int32 if len(codes) < 2**31 else np.int64
     starts = np.concatenate([[0], np.cumsum(known)]).astype(index)
-    return sp.csr_array(
-        (np.ones(starts[-1], np.float32), codes[known].astype(index), starts), (len(codes), count)
-    )
+    return sp.csr_array((np.ones(starts[-1], np.float32), codes[known].astype(index), starts), (len(codes), count))

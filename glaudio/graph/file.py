@@ -55,9 +55,7 @@ def read_labels(file: h5py.File) -> Labels:
 
 def read_counts(file: h5py.File) -> tuple[int, int]:
     """The numbers of nodes and of edges, without reading either."""
-    return len(dataset(file, "graph/node_ids", "OS", (None,))), len(
-        dataset(file, "graph/edges", "iu", (None, 2))
-    )
+    return len(dataset(file, "graph/node_ids", "OS", (None,))), len(dataset(file, "graph/edges", "iu", (None, 2)))
 
 
 def check_edges(file: h5py.File, offsets: np.ndarray) -> int:

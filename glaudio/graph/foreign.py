@@ -24,9 +24,7 @@ def _array(tensor: Any) -> Any:
     if "sparse" not in str(tensor.layout):
         return tensor.numpy()
     entries = tensor.to_sparse_coo().coalesce()
-    return sp.csr_array(
-        (entries.values().numpy(), tuple(entries.indices().numpy())), shape=tuple(tensor.shape)
-    )
+    return sp.csr_array((entries.values().numpy(), tuple(entries.indices().numpy())), shape=tuple(tensor.shape))
 
 
 def _joined(graphs: list[Any], name: str) -> Any:
@@ -65,11 +63,7 @@ def pyg_arrays(data: Any) -> dict[str, Any]:
                 raise GLAudioError(f"edge_index has shape {tuple(graph.edge_index.shape)}. Give (2, edges).")
             pairs.append(_array(graph.edge_index).T + start)
     targets = _joined(graphs, "y")
-    if (
-        targets is not None
-        and len(targets) not in (offsets[-1], len(graphs))
-        and not len(targets) % len(graphs)
-    ):
+    if targets is not None and len(targets) not in (offsets[-1], len(graphs)) and not len(targets) % len(graphs):
         targets = targets.reshape(len(graphs), -1) if len(graphs) > 1 else targets
     masks = {name: mask for name in CODES if (mask := _joined(graphs, f"{name}_mask")) is not None}
     return {
@@ -91,14 +85,10 @@ def _attribute(graph: Any, name: str) -> tuple[Column, Any]:
     try:
         values = np.array([value for _, value in graph.nodes(data=name)])
     except ValueError:
-        raise GLAudioError(
-            f"The attribute {name!r} differs in length between nodes. Give it one length."
-        ) from None
+        raise GLAudioError(f"The attribute {name!r} differs in length between nodes. Give it one length.") from None
     if values.dtype.kind == "U":
         categories, codes = np.unique(values, return_inverse=True)
-        return Column(name=name, kind="category", categories=categories.tolist()), one_hot(
-            codes, len(categories)
-        )
+        return Column(name=name, kind="category", categories=categories.tolist()), one_hot(codes, len(categories))
     if values.ndim == 1:
         return Column(name=name), values[:, None]
     return Column(name=name, kind="vector", size=values[0].size), values.reshape(len(values), -1)
@@ -122,9 +112,7 @@ def networkx_arrays(
         "pairs": np.array([(index[u], index[v]) for u, v, _ in edges]),
         "weights": np.array([values.get(weight, 1) for _, _, values in edges]),
         "features": features,
-        "targets": None
-        if target is None
-        else np.array([value for _, value in graph.nodes(data=target)], object),
+        "targets": None if target is None else np.array([value for _, value in graph.nodes(data=target)], object),
         "splits": None if split is None else [value for _, value in graph.nodes(data=split, default="")],
         "node_ids": list(index),
         "columns": columns,

@@ -121,9 +121,7 @@ class Graph(Labels):
         starts = np.asarray([0, nodes] if offsets is None else offsets, dtype=np.int64)
         matrix = as_features(features, nodes)
         if matrix.ndim != 2 or matrix.shape[0] != nodes:
-            raise GLAudioError(
-                f"The features have shape {matrix.shape} for {nodes} nodes. Give one row a node."
-            )
+            raise GLAudioError(f"The features have shape {matrix.shape} for {nodes} nodes. Give one row a node.")
         if not starts.size or starts.flat[-1] != nodes:
             raise GLAudioError(f"The offsets must end with the number of nodes, {nodes}.")
         if not columns and matrix.shape[1]:
@@ -134,9 +132,7 @@ class Graph(Labels):
             values, fields = array_targets(targets, task)
         per_graph = offsets is not None and len(values) == len(starts) - 1
         schema = Schema(level="graph" if per_graph else "node", columns=columns, **fields)
-        codes = (
-            random_split(values, schema.level, schema.has_one_class) if splits is None else as_splits(splits)
-        )
+        codes = random_split(values, schema.level, schema.has_one_class) if splits is None else as_splits(splits)
         names = identifiers(nodes, node_ids)
         if node_ids is not None and len(set(names.tolist())) < len(names):
             raise GLAudioError("Two nodes have the same identifier as text. Give each its own.")

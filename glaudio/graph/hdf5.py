@@ -8,6 +8,7 @@ from typing import Any
 import h5py
 import numpy as np
 from pydantic import ValidationError
+from safetensors import SafetensorError
 
 from glaudio.errors import GLAudioError
 from glaudio.outputs import AnyPath
@@ -54,9 +55,7 @@ def refuse_to_replace_other(path: AnyPath, kind: str) -> None:
     """Only a file of the same kind, or an empty one, may be replaced."""
     path = Path(path)
     if path.exists() and not (path.is_file() and path.stat().st_size == 0) and format_of(path) != kind:
-        raise GLAudioError(
-            f"{path} exists and is not a {KINDS[kind][0]}, so it is left alone. Choose another output."
-        )
+        raise GLAudioError(f"{path} exists and is not a {KINDS[kind][0]}, so it is left alone. Choose another output.")
 
 
 @contextmanager
@@ -64,7 +63,7 @@ def blaming(path: AnyPath) -> Iterator[None]:
     """Report whatever goes wrong in this block as damage to the file at ``path``."""
     try:
         yield
-    except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (OSError, KeyError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error)
         if isinstance(error, ValidationError):
             problem = error.errors()[0]
@@ -74,19 +73,13 @@ def blaming(path: AnyPath) -> Iterator[None]:
 
 def dataset(file: h5py.File, name: str, kinds: str, shape: tuple[int | None, ...]) -> h5py.Dataset:
     """The data set ``name``, once its type and shape fit and the file really holds its values."""
-    if not isinstance(file.get(name, getlink=True), h5py.HardLink) or not isinstance(
-        file[name], h5py.Dataset
-    ):
+    if not isinstance(file.get(name, getlink=True), h5py.HardLink) or not isinstance(file[name], h5py.Dataset):
         raise ValueError(f"/{name} is missing")
     found = file[name]
-    fits = found.ndim == len(shape) and all(
-        want in (None, got) for want, got in zip(shape, found.shape, strict=True)
-    )
+    fits = found.ndim == len(shape) and all(want in (None, got) for want, got in zip(shape, found.shape, strict=True))
     if not fits or found.dtype.kind not in kinds:
         wanted = tuple("any" if length is None else length for length in shape)
-        raise ValueError(
-            f"/{name} is {found.dtype} of shape {found.shape}, where the shape should be {wanted}"
-        )
+        raise ValueError(f"/{name} is {found.dtype} of shape {found.shape}, where the shape should be {wanted}")
     properties = found.id.get_create_plist()
     if properties.get_nfilters() or properties.get_external_count() or found.is_virtual:
         raise ValueError(f"/{name} is compressed or stored elsewhere")

@@ -25,9 +25,7 @@ class Labels:
     def __post_init__(self) -> None:
         offsets = self.offsets
         if offsets.ndim != 1 or len(offsets) < 2 or offsets[0] != 0 or (offsets[1:] <= offsets[:-1]).any():
-            raise GLAudioError(
-                "Every graph needs at least one node: the offsets must start at 0 and increase."
-            )
+            raise GLAudioError("Every graph needs at least one node: the offsets must start at 0 and increase.")
         expected = (self.items, len(self.schema.targets))
         if self.targets.shape != expected:
             raise GLAudioError(
@@ -108,9 +106,7 @@ def array_targets(values: ArrayLike, task: str) -> tuple[np.ndarray, dict[str, A
     missing = np.equal(array, np.array(None)) | (array != array)
     is_text = array.dtype.kind in "OUT" and any(isinstance(value, str) for value in array.flat)
     if is_text and task == "regression":
-        raise GLAudioError(
-            "The targets are text, so they cannot be regressed. Give numbers, or another task."
-        )
+        raise GLAudioError("The targets are text, so they cannot be regressed. Give numbers, or another task.")
 
     targets = np.full(array.shape, np.nan)
     if is_text:
@@ -122,9 +118,7 @@ def array_targets(values: ArrayLike, task: str) -> tuple[np.ndarray, dict[str, A
 
     targets[~missing] = array[~missing]
     is_integer = np.array(array[~missing][:1].tolist()).dtype.kind in "biu" and len(names) == 1
-    if task == "regression" or (
-        task == "auto" and not (is_integer or np.isin(targets[~missing], (0, 1)).all())
-    ):
+    if task == "regression" or (task == "auto" and not (is_integer or np.isin(targets[~missing], (0, 1)).all())):
         return targets, {"task": "regression", "targets": tuple(names)}
     targets[targets < 0] = np.nan
     counts = np.nanmax(targets, axis=0, initial=1) + 1

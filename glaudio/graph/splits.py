@@ -41,13 +41,9 @@ def as_splits(values: ArrayLike) -> np.ndarray:
 def from_masks(masks: dict[str, np.ndarray]) -> np.ndarray:
     """``(folds, items)`` codes from boolean masks of shape ``(items,)`` or ``(items, folds)``."""
     try:
-        stacked = np.stack(
-            np.broadcast_arrays(*(np.atleast_2d(mask.T).astype(bool) for mask in masks.values()))
-        )
+        stacked = np.stack(np.broadcast_arrays(*(np.atleast_2d(mask.T).astype(bool) for mask in masks.values())))
     except ValueError:
-        raise GLAudioError(
-            "The train, validation and test masks differ in shape. Give them one shape."
-        ) from None
+        raise GLAudioError("The train, validation and test masks differ in shape. Give them one shape.") from None
     if (stacked.sum(axis=0) > 1).any():
         raise GLAudioError("The train, validation and test masks overlap. Put each item in one at most.")
     return np.tensordot([CODES[name] for name in masks], stacked, axes=1).astype(np.int8)

@@ -20,9 +20,7 @@ def facts(labels: Labels, edges: int) -> dict[str, str]:
         return found | {"task": "none"}
     classes = f", with classes {listing(schema.classes[0], 8)}" if schema.has_one_class else ""
     found["task"] = f"{schema.task} on each {schema.level}: {listing(schema.targets)}{classes}"
-    found["split"] = (
-        f"{counts[TRAIN]:,} train, {counts[VAL]:,} val, {counts[TEST]:,} test, {counts[UNUSED]:,} unused"
-    )
+    found["split"] = f"{counts[TRAIN]:,} train, {counts[VAL]:,} val, {counts[TEST]:,} test, {counts[UNUSED]:,} unused"
     if len(labels.splits) > 1:
         found["split"] += f" in the first of {len(labels.splits)} folds"
     return found

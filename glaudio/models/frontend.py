@@ -34,13 +34,9 @@ class Frontend(nn.Module):
         # A wide input has too few examples of each channel, so its channels share their statistics.
         groups = channels if channels <= WIDE else 1
         gains = {"none": None, "standard": torch.ones(samples, groups)}
-        self.register_buffer(
-            "windows", None if windows is None else torch.tensor(windows, dtype=torch.float32)
-        )
+        self.register_buffer("windows", None if windows is None else torch.tensor(windows, dtype=torch.float32))
         self.register_buffer("centre", None if normalize == "none" else torch.zeros(samples, groups))
-        self.register_buffer(
-            "gain", gains[normalize] if normalize in gains else torch.zeros(groups, samples, samples)
-        )
+        self.register_buffer("gain", gains[normalize] if normalize in gains else torch.zeros(groups, samples, samples))
         self.register_buffer("early", None, persistent=False)
         self.register_buffer("late", None, persistent=False)
 
@@ -54,9 +50,7 @@ class Frontend(nn.Module):
         if basis is not None:
             rows = torch.tensor(basis[self.chosen])
             matrix = rows if matrix is None else matrix.cpu() @ rows
-        defers = (
-            basis is not None and can_defer and self.normalize == "none" and self.samples > basis.shape[1]
-        )
+        defers = basis is not None and can_defer and self.normalize == "none" and self.samples > basis.shape[1]
         self.early, self.late = (None, matrix) if defers else (matrix, None)
         self.selects = basis is None
 
@@ -99,9 +93,7 @@ class Frontend(nn.Module):
             return
         # By Cholesky, sample i becomes what is new in it after samples 0 to i - 1.
         identity = torch.eye(self.samples, dtype=torch.float64)
-        factor = torch.linalg.cholesky(
-            (covariance + RIDGE * level[:, None, None] * identity) * rarity[:, None, None]
-        )
+        factor = torch.linalg.cholesky((covariance + RIDGE * level[:, None, None] * identity) * rarity[:, None, None])
         self.gain.copy_(torch.linalg.solve_triangular(factor, identity, upper=False))
 
     def forward(self, stored: Tensor) -> Tensor:

@@ -20,9 +20,7 @@ class Model(nn.Module):
     target_mean: Tensor
     target_scale: Tensor
 
-    def __init__(
-        self, settings: ModelSettings, times: np.ndarray, channels: int, bound: float, outputs: int
-    ) -> None:
+    def __init__(self, settings: ModelSettings, times: np.ndarray, channels: int, bound: float, outputs: int) -> None:
         super().__init__()
         assert settings.width and settings.embedding and settings.normalize
         self.settings, self.width = settings, settings.width
@@ -33,9 +31,7 @@ class Model(nn.Module):
                 "Lower --samples, or encode more --steps."
             )
         times = times[chosen]
-        self.frontend = Frontend(
-            chosen, decoders.fixed_windows(settings, times), channels, settings.normalize
-        )
+        self.frontend = Frontend(chosen, decoders.fixed_windows(settings, times), channels, settings.normalize)
         samples, activation = self.frontend.samples, settings.activation or "gelu"
         inputs = channels if settings.embedding == "none" else settings.embedding_width or self.width
         self.input_dropout = ChannelDropout(settings.input_dropout or 0)
@@ -58,9 +54,7 @@ class Model(nn.Module):
         """Get ready to read a file. Call this before moving the model to its device."""
         self.frontend.attach(basis, can_defer=self.settings.embedding == "linear")
 
-    def forward(
-        self, signal: Tensor, sizes: Tensor | None = None, around: Neighbourhood | None = None
-    ) -> Tensor:
+    def forward(self, signal: Tensor, sizes: Tensor | None = None, around: Neighbourhood | None = None) -> Tensor:
         """Logits, or standardised targets, from the frontend's output.
 
         For a graph task, ``sizes`` gives the node count of each graph in the batch.
@@ -71,14 +65,10 @@ class Model(nn.Module):
         heard = self.decoder(x)
         if not isinstance(heard, Tensor) or heard.shape != (len(x), self.width):
             found = tuple(heard.shape) if isinstance(heard, Tensor) else type(heard).__name__
-            raise GLAudioError(
-                f"The decoder returned {found}. It must return (batch, width) = {(len(x), self.width)}."
-            )
+            raise GLAudioError(f"The decoder returned {found}. It must return (batch, width) = {(len(x), self.width)}.")
         if sizes is not None:
             graph = torch.repeat_interleave(sizes, output_size=len(heard))
-            total = torch.zeros(len(sizes), self.width, device=heard.device).index_add(
-                0, graph, heard.float()
-            )
+            total = torch.zeros(len(sizes), self.width, device=heard.device).index_add(0, graph, heard.float())
             heard = total / (self.typical_size if self.settings.pooling == "sum" else sizes[:, None])
         return self.head(heard).float()
 

@@ -27,8 +27,7 @@ def numeric(table: Table, name: str, remedy: str, required: bool = False) -> np.
     values, other = table.numbers(name)
     if other.any() and not required:
         numbers = (
-            np.count_nonzero(~np.isnan(values))
-            + numerals.matches(table.text(name), numerals.DECORATED)[other].sum()
+            np.count_nonzero(~np.isnan(values)) + numerals.matches(table.text(name), numerals.DECORATED)[other].sum()
         )
         if numbers < other.sum():
             return None
@@ -41,18 +40,14 @@ def numeric(table: Table, name: str, remedy: str, required: bool = False) -> np.
 
 def spellings(table: Table, name: str, exact: bool = False) -> tuple[str, ...]:
     """The sorted values of a text column. Those that differ only in letter case are one, unless ``exact``."""
-    counts = Counter(
-        {entry["values"]: entry["counts"] for entry in pc.value_counts(table.text(name)).to_pylist()}
-    )
+    counts = Counter({entry["values"]: entry["counts"] for entry in pc.value_counts(table.text(name)).to_pylist()})
     chosen: dict[str, str] = {}
     merged = []
     for value in sorted(counts.keys() - {""}, key=lambda value: (-counts[value], value)):
         if (kept := chosen.setdefault(value if exact else value.casefold(), value)) != value:
             merged.append(f"{value!r} as {kept!r}")
     if merged:
-        log.warning(
-            f"Column {name!r} mixes letter case: read {listing(merged, 3)}. --categorical keeps them apart."
-        )
+        log.warning(f"Column {name!r} mixes letter case: read {listing(merged, 3)}. --categorical keeps them apart.")
     return tuple(sorted(chosen.values(), key=lambda value: (value.casefold(), value)))
 
 
@@ -61,16 +56,12 @@ def category_codes(values: pa.ChunkedArray | pa.Array, categories: Sequence[str]
     found = pc.unique(values)
     index = {category.casefold(): i for i, category in enumerate(categories)}
     index |= {category: i for i, category in enumerate(categories)}
-    known = np.array(
-        [index.get(value, index.get(value.casefold(), -1)) for value in found.to_pylist()], np.int32
-    )
+    known = np.array([index.get(value, index.get(value.casefold(), -1)) for value in found.to_pylist()], np.int32)
     codes = known[np.asarray(pc.index_in(values, found))]
     unseen = [value for value, code in zip(found.to_pylist(), known, strict=True) if code < 0 and value]
     if unseen:
         count = pc.sum(pc.is_in(values, pa.array(unseen))).as_py()
-        log.warning(
-            f"{count:,} values of {name!r} are unseen categories ({listing(unseen, 3)}), and are left at zero."
-        )
+        log.warning(f"{count:,} values of {name!r} are unseen categories ({listing(unseen, 3)}), and are left at zero.")
     return codes
 
 
@@ -101,15 +92,11 @@ def _channels(
 ) -> tuple[Column, sp.csc_array]:
     values = None
     if not (is_category or (like and like.kind == "category")):
-        remedy = (
-            "Correct it." if like else f"Correct it, or pass --categorical {name!r} or --ignore {name!r}."
-        )
+        remedy = "Correct it." if like else f"Correct it, or pass --categorical {name!r} or --ignore {name!r}."
         values = numeric(table, name, remedy, required=like is not None)
     if values is None:
         column = like or Column(name=name, kind="category", categories=_categories(table, name, is_category))
-        return column, one_hot(
-            category_codes(table.text(name), column.categories, name), column.width
-        ).tocsc()
+        return column, one_hot(category_codes(table.text(name), column.categories, name), column.width).tocsc()
     empty, fill = np.isnan(values), like.fill if like else None
     if fill is None and settings.fill_missing:
         fill = 0.0 if empty.all() else float(FILLS[settings.fill_missing](values))

@@ -37,9 +37,7 @@ def with_header(table: Table, settings: DataSettings, nodes: pa.ChunkedArray | N
 
     table = table.headed(settings.edge_header, is_known, partial(_has_header, nodes=nodes)).without_index()
     if len(table.columns) < 2:
-        raise GLAudioError(
-            f"{table.path} has one column. An edge list needs a source and a target in each row."
-        )
+        raise GLAudioError(f"{table.path} has one column. An edge list needs a source and a target in each row.")
     return table
 
 
@@ -112,9 +110,7 @@ def _weight_column(table: Table, settings: DataSettings, others: list[str]) -> s
             return None
         name = table.require(settings.weight_column, "weight")
         if name not in others:
-            raise GLAudioError(
-                f"The column {name!r} holds one end of each edge. Name another --weight-column."
-            )
+            raise GLAudioError(f"The column {name!r} holds one end of each edge. Name another --weight-column.")
         return name
     if table.has_header:
         return table.first_of(WEIGHTS) if table.first_of(WEIGHTS) in others else None

@@ -19,9 +19,7 @@ def communities(nodes: int = 1500, classes: int = 4, channels: int = 12, seed: i
     return Graph.from_scipy(sp.triu(adjacency + adjacency.T, 1), features, labels)
 
 
-def long_range(
-    distance: int = 10, rings: int = 500, classes: int = 5, noise: float = 0.02, seed: int = 0
-) -> Graph:
+def long_range(distance: int = 10, rings: int = 500, classes: int = 5, noise: float = 0.02, seed: int = 0) -> Graph:
     """Ring transfer (Bodnar et al. 2021): one node must name the class that the opposite node holds.
 
     Every feature carries a little noise, so a message that fades on its way is lost.

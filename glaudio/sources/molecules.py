@@ -43,11 +43,7 @@ def parse(smiles: str) -> Any:
     """The molecule, or ``None``. Text after a space is an error, where RDKit would take it for a name."""
     options = Chem.SmilesParserParams()
     options.parseName = False
-    return (
-        Chem.MolFromSmiles(smiles, options)
-        if 0 < len(smiles) <= LONGEST_SMILES and smiles.isascii()
-        else None
-    )
+    return Chem.MolFromSmiles(smiles, options) if 0 < len(smiles) <= LONGEST_SMILES and smiles.isascii() else None
 
 
 class Atoms:
@@ -61,9 +57,7 @@ class Atoms:
         start, readers = self.offsets[-1], ATTRIBUTES.values()
         for index in range(molecule.GetNumAtoms()):
             atom = molecule.GetAtomWithIdx(index)
-            self.kind_of.append(
-                self.kinds.setdefault(tuple([read(atom) for read in readers]), len(self.kinds))
-            )
+            self.kind_of.append(self.kinds.setdefault(tuple([read(atom) for read in readers]), len(self.kinds)))
             for other in sorted(map(Chem.Atom.GetIdx, atom.GetNeighbors())):
                 if other > index:
                     self.bonds.extend((start + index, start + other))
@@ -88,14 +82,10 @@ def from_molecules(path: Path, settings: DataSettings, like: Schema | None) -> G
         table, smiles = _smiles_table(Table.read(path, settings), settings, like)
         remembered = table.find(like.id_column) if like and like.id_column else None
         id_column = table.require(settings.id_column, "identifier") if settings.id_column else remembered
-        names = identifiers(
-            len(table), None if id_column is None else table.identifiers(id_column).to_numpy()
-        )
+        names = identifiers(len(table), None if id_column is None else table.identifiers(id_column).to_numpy())
         targets, fields = read_targets(table, settings, like)
         atoms, valid, canonical, scaffolds = Atoms(), np.zeros(len(table), bool), [], []
-        for row, text in enumerate(
-            tqdm(table.text(smiles).to_pylist(), "molecules", leave=False, disable=None)
-        ):
+        for row, text in enumerate(tqdm(table.text(smiles).to_pylist(), "molecules", leave=False, disable=None)):
             if (molecule := parse(text.strip())) is not None and molecule.GetNumAtoms():
                 valid[row] = True
                 atoms.add(molecule)
@@ -108,9 +98,7 @@ def from_molecules(path: Path, settings: DataSettings, like: Schema | None) -> G
     columns, features = atoms.features(like)
     header = {"id_column": id_column, "smiles_column": smiles} if table.has_header else {}
     schema = Schema(level="graph", source="molecules", columns=columns, **header, **fields)
-    splits = (
-        _scaffold_split(scaffolds, targets) if scaffolds else read_split(table, settings, targets, schema)
-    )
+    splits = _scaffold_split(scaffolds, targets) if scaffolds else read_split(table, settings, targets, schema)
     _warn_of_leaks(table, canonical, splits[0])
     offsets, bonds = np.asarray(atoms.offsets), np.asarray(atoms.bonds).reshape(-1, 2)
     sizes = np.diff(offsets)
@@ -121,18 +109,13 @@ def from_molecules(path: Path, settings: DataSettings, like: Schema | None) -> G
 
 def _smiles_table(table: Table, settings: DataSettings, like: Schema | None) -> tuple[Table, str]:
     """The table under its header, and the name of its SMILES column."""
-    wanted = {
-        name.casefold() for name in (*settings.target, settings.smiles_column) if name and not name.isdigit()
-    }
+    wanted = {name.casefold() for name in (*settings.target, settings.smiles_column) if name and not name.isdigit()}
 
     def is_known(names: list[str]) -> bool:
         is_named = any(
-            name.casefold() in wanted or (plain(name).endswith("smiles") and len(name.split()) < 3)
-            for name in names
+            name.casefold() in wanted or (plain(name).endswith("smiles") and len(name.split()) < 3) for name in names
         )
-        return is_named and (
-            len(names) > 1 or plain(names[0]).endswith("smiles") or names[0].casefold() in wanted
-        )
+        return is_named and (len(names) > 1 or plain(names[0]).endswith("smiles") or names[0].casefold() in wanted)
 
     def has_header(table: Table) -> bool:
         return table.has_text_over_numbers(table.names) or not any(map(parse, table.row(0)))
@@ -145,16 +128,10 @@ def _smiles_table(table: Table, settings: DataSettings, like: Schema | None) -> 
     if name := table.find((like and like.smiles_column) or "smiles") or table.find("smiles"):
         return table, name
     choices = [name for name in table.names if "smiles" in plain(name)] or [
-        name
-        for name in table.names
-        if np.mean([bool(parse(text)) for text in table.text(name)[:50].to_pylist()]) > 0.5
+        name for name in table.names if np.mean([bool(parse(text)) for text in table.text(name)[:50].to_pylist()]) > 0.5
     ]
     if len(choices) != 1:
-        found = (
-            f"several columns of SMILES ({listing(choices)})"
-            if choices
-            else "no column that looks like SMILES"
-        )
+        found = f"several columns of SMILES ({listing(choices)})" if choices else "no column that looks like SMILES"
         raise GLAudioError(f"{table.path} has {found}. Name one with --smiles-column.")
     return table, choices[0]
 
@@ -194,9 +171,7 @@ def _warn_of_leaks(table: Table, canonical: list[str], codes: np.ndarray) -> Non
     copies = defaultdict(list)
     for row in np.flatnonzero(codes != UNUSED):
         copies[canonical[row]].append(row)
-    leaks = [
-        "=".join(map(str, table.rows[rows][:4])) for rows in copies.values() if len(set(codes[rows])) > 1
-    ]
+    leaks = ["=".join(map(str, table.rows[rows][:4])) for rows in copies.values() if len(set(codes[rows])) > 1]
     if leaks:
         log.warning(
             f"{len(leaks):,} molecules have duplicates across splits, which flatters the scores: rows {listing(leaks, 3)}."

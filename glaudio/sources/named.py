@@ -57,9 +57,7 @@ def _zinc(cls: Any, root: Path, name: str) -> Graph:
 
 
 def _peptides(cls: Any, root: Path, name: str) -> Graph:
-    return _molecules(
-        partial(cls, str(root), name), OGB_ATOM, "multilabel" if "func" in name else "regression"
-    )
+    return _molecules(partial(cls, str(root), name), OGB_ATOM, "multilabel" if "func" in name else "regression")
 
 
 def _molecules(part: Callable[..., Any], attributes: tuple[str, ...], task: str) -> Graph:
@@ -83,9 +81,7 @@ def _planetoid(name: str) -> Benchmark:
 
 def _webkb(name: str) -> Benchmark:
     splits = (f"{name}_split_0.6_0.2_{fold}.npz" for fold in range(10))
-    return Benchmark(
-        name, ("out1_node_feature_label.txt", "out1_graph_edges.txt", *splits), "WebKB", _one_graph
-    )
+    return Benchmark(name, ("out1_node_feature_label.txt", "out1_graph_edges.txt", *splits), "WebKB", _one_graph)
 
 
 def _tu(name: str) -> Benchmark:
@@ -106,9 +102,7 @@ BENCHMARKS = {
             Benchmark(name, (f"{name}.npz",), "HeterophilousGraphDataset", _one_graph)
             for name in ("roman_empire", "amazon_ratings", "minesweeper", "tolokers", "questions")
         ),
-        Benchmark(
-            "ZINC", tuple(f"{split}.{kind}" for kind in ("pickle", "index") for split in CODES), "ZINC", _zinc
-        ),
+        Benchmark("ZINC", tuple(f"{split}.{kind}" for kind in ("pickle", "index") for split in CODES), "ZINC", _zinc),
         *(
             Benchmark(name, tuple(f"{split}.pt" for split in CODES), "LRGBDataset", _peptides)
             for name in ("peptides-func", "peptides-struct")
@@ -152,13 +146,9 @@ def _load(benchmark: Benchmark, data_dir: Path) -> Graph:
             graph = benchmark.read(cls, Path(root), benchmark.folder)
         except GLAudioError:
             raise
-        except (
-            Exception
-        ) as error:  # urllib, aiohttp, pickle, zipfile and torch each have errors of their own.
+        except Exception as error:  # urllib, aiohttp, pickle, zipfile and torch each have errors of their own.
             if not missing:
-                raise GLAudioError(
-                    f"Cannot read the files in {raw} ({error!r:.200}). Replace them."
-                ) from None
+                raise GLAudioError(f"Cannot read the files in {raw} ({error!r:.200}). Replace them.") from None
             raise GLAudioError(
                 f"Cannot download {benchmark.folder} ({type(error).__name__}). "
                 f"Put {', '.join(missing)} in {raw}, or pass --data-dir."

@@ -44,15 +44,11 @@ def from_tables(path: Path, settings: DataSettings, like: Schema | None) -> Grap
     used = {id_column, nodes.find("split"), *fields.get("targets", ()), *ignored}
     free = [name for name in nodes.names if name not in used]
     columns, features = read_features(nodes, free, settings, like.columns if like else None)
-    schema = Schema(
-        source="tables", id_column=id_column if nodes.has_header else None, columns=columns, **fields
-    )
+    schema = Schema(source="tables", id_column=id_column if nodes.has_header else None, columns=columns, **fields)
     pairs, weights = edge_list.read_edges(edges, settings, names)
     splits = read_split(nodes, settings, targets, schema)
     node_ids = identifiers(len(names), names.to_numpy())
-    return Graph(
-        schema, np.array([0, len(names)]), targets, splits, pairs, weights, features, node_ids, identifiers(1)
-    )
+    return Graph(schema, np.array([0, len(names)]), targets, splits, pairs, weights, features, node_ids, identifiers(1))
 
 
 def _node_table(table: Table, edges: Table, settings: DataSettings, like: Schema | None) -> tuple[Table, str]:
@@ -84,7 +80,6 @@ def _has_header(table: Table, edges: Table) -> bool:
         return True
     is_linked = any(pc.index(edges.text(name), first[0]).as_py() >= 0 for name in edges.names[:2])
     recurs = any(
-        pc.index(table.columns[name][1:], cell).as_py() >= 0
-        for name, cell in zip(table.names, first, strict=True)
+        pc.index(table.columns[name][1:], cell).as_py() >= 0 for name, cell in zip(table.names, first, strict=True)
     )
     return not (is_linked or recurs or numerals.looks_numeric(pa.chunked_array([first])).any())

@@ -69,9 +69,7 @@ def prepare(
 def _read(settings: DataSettings, like: Schema | None) -> Graph:
     sources = [source for source in APPLICABLE if getattr(settings, source)]
     if len(sources) != 1:
-        raise GLAudioError(
-            "Give exactly one input: the name of a data set, --edges FILE or --molecules FILE."
-        )
+        raise GLAudioError("Give exactly one input: the name of a data set, --edges FILE or --molecules FILE.")
     (source,), defaults = sources, DataSettings.of({})
     for name, value in settings:
         if name not in (source, "data_dir", *APPLICABLE[source]) and value != getattr(defaults, name):

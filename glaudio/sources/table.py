@@ -52,9 +52,7 @@ class Table:
             cells, rows, comment = read_cells(path, settings.encoding.lower())
             filled = [i for i, column in enumerate(cells) if pc.any(pc.not_equal(column, "")).as_py()]
             columns = {str(number): cells[i] for number, i in enumerate(filled, start=1)}
-            table = cls(
-                path, columns, rows, False, settings.decimal, comment and [comment[i] for i in filled]
-            )
+            table = cls(path, columns, rows, False, settings.decimal, comment and [comment[i] for i in filled])
         if not len(table):
             raise GLAudioError(f"{path} has no rows. Check that it is the right file.")
         return table
@@ -69,9 +67,7 @@ class Table:
     def row(self, index: int) -> list[str]:
         return [column[index].as_py() for column in self.columns.values()]
 
-    def headed(
-        self, given: bool | None, is_known: Callable[[list[str]], bool], guess: Callable[[Self], bool]
-    ) -> Self:
+    def headed(self, given: bool | None, is_known: Callable[[list[str]], bool], guess: Callable[[Self], bool]) -> Self:
         """The table with its header, if any, turned into names.
 
         The header is an early row or comment whose names are known; rows above it are a title. Failing
@@ -126,9 +122,7 @@ class Table:
         name = self.find(wanted)
         if name is None:
             hint = "" if self.has_header else " It has no header, so its columns are numbered from 1."
-            raise GLAudioError(
-                f"{self.path} has no {role} column {wanted!r}.{hint} {suggestion(wanted, self.names)}"
-            )
+            raise GLAudioError(f"{self.path} has no {role} column {wanted!r}.{hint} {suggestion(wanted, self.names)}")
         return name
 
     def first_of(self, known: Collection[str]) -> str | None:
@@ -178,9 +172,7 @@ class Table:
     def filled(self, name: str) -> pa.ChunkedArray:
         names = self.text(name)
         if (index := pc.index(names, "").as_py()) >= 0:
-            raise GLAudioError(
-                f"The identifier at {self.place(index, name)} is empty. Fill it, or remove the row."
-            )
+            raise GLAudioError(f"The identifier at {self.place(index, name)} is empty. Fill it, or remove the row.")
         return names
 
     def take(self, indices: np.ndarray) -> Self:
@@ -194,11 +186,7 @@ def _parquet_columns(path: Path) -> dict[str, pa.ChunkedArray]:
         table = pq.ParquetFile(path).read()
     except (OSError, pa.ArrowException) as error:
         raise GLAudioError(f"Cannot read {path} as Parquet: {error}") from None
-    index = [
-        name
-        for name in (table.schema.pandas_metadata or {}).get("index_columns", [])
-        if isinstance(name, str)
-    ]
+    index = [name for name in (table.schema.pandas_metadata or {}).get("index_columns", []) if isinstance(name, str)]
     columns = {}
     for name in dict.fromkeys(index + table.column_names):
         try:

@@ -20,9 +20,7 @@ log = logging.getLogger(__name__)
 MOST_INTEGER_CLASSES = 20
 
 
-def read_targets(
-    table: Table, settings: DataSettings, like: Schema | None
-) -> tuple[np.ndarray, dict[str, Any]]:
+def read_targets(table: Table, settings: DataSettings, like: Schema | None) -> tuple[np.ndarray, dict[str, Any]]:
     """``(rows, targets)`` values and their schema fields."""
     if like is not None:
         return _repeated(table, like), {"task": like.task, "targets": like.targets, "classes": like.classes}
@@ -30,23 +28,17 @@ def read_targets(
     if not names:
         return np.zeros((len(table), 0)), {}
     exact = {table.find(name) for name in settings.categorical}
-    remedy = (
-        "Correct it, or empty the cell if it is unknown. If it is a class, pass --categorical for its column."
-    )
+    remedy = "Correct it, or empty the cell if it is unknown. If it is a class, pass --categorical for its column."
     numbers = {
         name: None if name in exact else numeric(table, name, remedy, required=settings.task == "regression")
         for name in names
     }
-    found = {
-        name: np.unique(values[~np.isnan(values)]) for name, values in numbers.items() if values is not None
-    }
+    found = {name: np.unique(values[~np.isnan(values)]) for name, values in numbers.items() if values is not None}
     for name in (name for name, values in found.items() if not len(values)):
         raise GLAudioError(f"The target {name!r} is empty in every row of {table.path}. Label some rows.")
     most = MOST_INTEGER_CLASSES if len(names) == 1 else 2
     is_continuous = any(len(values) > most or (values % 1).any() for values in found.values())
-    if len(found) == len(names) and (
-        settings.task == "regression" or (settings.task == "auto" and is_continuous)
-    ):
+    if len(found) == len(names) and (settings.task == "regression" or (settings.task == "auto" and is_continuous)):
         return np.column_stack([numbers[name] for name in found]), {
             "task": "regression",
             "targets": tuple(names),

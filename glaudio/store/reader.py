@@ -147,9 +147,7 @@ class Signals:
         bare = labels.schema.model_copy(update={"columns": ()})
         with hdf5.blaming(self.path):
             features = np.zeros((len(self), 0), np.float32)
-            return Graph(
-                bare, labels.offsets, labels.targets, labels.splits, features=features, **read_topology(file)
-            )
+            return Graph(bare, labels.offsets, labels.targets, labels.splits, features=features, **read_topology(file))
 
     def __getitem__(self, index: Any) -> np.ndarray:
         """Nodes by position, slice, list or mask. Further indices select samples and channels."""
@@ -174,9 +172,7 @@ class Signals:
         if nodes.dtype == bool and nodes.shape == (len(self),):
             return np.flatnonzero(nodes)
         if nodes.size and nodes.dtype.kind not in "iu":
-            raise IndexError(
-                "Index nodes by position, or by a mask over all of them. `index_of` finds an identifier."
-            )
+            raise IndexError("Index nodes by position, or by a mask over all of them. `index_of` finds an identifier.")
         if nodes.size and not -len(self) <= int(nodes.min()) <= int(nodes.max()) < len(self):
             raise IndexError(f"A node index is out of range for {len(self)} nodes.")
         return np.asarray(nodes.astype(np.int64) % len(self))
@@ -222,9 +218,7 @@ class Signals:
     def damage_report(self, blocks: list[int]) -> str:
         spans = [(nodes.start, nodes.stop - 1) for nodes in map(self.grid.nodes, blocks)]
         named = [f"{a} to {b} (identifiers {self.node_ids[a]!r} to {self.node_ids[b]!r})" for a, b in spans]
-        return (
-            f"{self.path} is damaged: the checksum fails for nodes {listing(named)}. Copy or encode it again."
-        )
+        return f"{self.path} is damaged: the checksum fails for nodes {listing(named)}. Copy or encode it again."
 
 
 def _as_slice(indices: np.ndarray) -> np.ndarray | slice:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import xxhash
 from pydantic import TypeAdapter
 
 from glaudio.errors import GLAudioError
@@ -64,9 +65,7 @@ def refuse_to_replace_other(folder: AnyPath) -> None:
 def read_run(folder: AnyPath) -> Run:
     record = _record(folder)
     if record is None:
-        raise GLAudioError(
-            f"{folder} is not a run: a folder with GLAudio's {RECORD}. Make one with `glaudio train`."
-        )
+        raise GLAudioError(f"{folder} is not a run: a folder with GLAudio's {RECORD}. Make one with `glaudio train`.")
     version = record.get("version")
     if version not in range(1, VERSION + 1):
         raise GLAudioError(
@@ -84,6 +83,15 @@ def read_run(folder: AnyPath) -> Run:
         model = stored_settings(ModelSettings, settings["model"])
         training = stored_settings(TrainingSettings, settings["training"])
         return Run(spec, model, training, record["fingerprint"], record["weights_checksum"])
+
+
+def read_weights(folder: AnyPath, run: Run) -> bytes:
+    path = Path(folder, WEIGHTS)
+    with blaming(path):
+        stored = path.read_bytes()
+        if xxhash.xxh3_64_hexdigest(stored) != run.weights_checksum:
+            raise ValueError(f"it is not the file that {RECORD} describes")
+    return stored
 
 
 def read_metrics(folder: AnyPath) -> dict[str, Any]:

@@ -48,9 +48,7 @@ class SignalSpec:
 def stored_settings(section: type[S], values: Any) -> S:
     """Settings from a file, without the entries that this release does not know."""
     found = {name: values[name] for name in section.model_fields if name in values}
-    return section.of(
-        {name: value.item() if isinstance(value, np.generic) else value for name, value in found.items()}
-    )
+    return section.of({name: value.item() if isinstance(value, np.generic) else value for name, value in found.items()})
 
 
 def write_spec(file: h5py.File, spec: SignalSpec) -> None:

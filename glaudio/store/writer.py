@@ -97,9 +97,7 @@ def writing(
             other.unlink()
     try:
         if not partial.exists():
-            smaller = (
-                "Fewer --steps make it smaller." if basis is not None else "--layout compact may be smaller."
-            )
+            smaller = "Fewer --steps make it smaller." if basis is not None else "--layout compact may be smaller."
             require_space(path, grid.nbytes + stored_size(graph), smaller)
             with h5py.File(draft, "w", locking=False) as file:
                 write_graph(file, graph, hdf5.SIGNALS)

@@ -34,6 +34,4 @@ class Unlabelled:
                 if piece.ends_batch:
                     return
             self._pass += 1
-            self._pieces = self._feed.pieces(
-                self._batch_size, np.random.default_rng([self._seed, 1, self._pass])
-            )
+            self._pieces = self._feed.pieces(self._batch_size, np.random.default_rng([self._seed, 1, self._pass]))

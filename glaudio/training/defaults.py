@@ -36,10 +36,7 @@ def candidates(
     }
     if signals.schema.level == "node":
         options["window"] = {"decoder": "window"}
-    return [
-        Candidate(name, *completed(signals, train, model.but(**own), training))
-        for name, own in options.items()
-    ]
+    return [Candidate(name, *completed(signals, train, model.but(**own), training)) for name, own in options.items()]
 
 
 def completed(
@@ -57,9 +54,7 @@ def completed(
     )
     if not decoders.is_users_own(model.decoder):
         model = model.filled(**decoders.declared(model.decoder))
-    return model, training.filled(**training_defaults).filled(
-        optimizer="adamw", schedule="cosine", patience=0, clip=0
-    )
+    return model, training.filled(**training_defaults).filled(optimizer="adamw", schedule="cosine", patience=0, clip=0)
 
 
 Defaults = tuple[dict[str, Any], dict[str, Any]]

@@ -50,7 +50,5 @@ def keep_freed_pages() -> None:
     """
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
-        mallopt(M_MMAP_THRESHOLD, 1 << 27) or mallopt(
-            M_MMAP_THRESHOLD, 1 << 25
-        )  # Older releases stop at 32 MB.
+        mallopt(M_MMAP_THRESHOLD, 1 << 27) or mallopt(M_MMAP_THRESHOLD, 1 << 25)  # Older releases stop at 32 MB.
         mallopt(M_TRIM_THRESHOLD, 1 << 28)

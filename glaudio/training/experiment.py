@@ -66,15 +66,11 @@ class Experiment:
         others = train[:0]
         if training.consistency:
             if not signals.schema.has_one_class:
-                raise GLAudioError(
-                    "The consistency loss needs one class for each item. Leave out --consistency."
-                )
+                raise GLAudioError("The consistency loss needs one class for each item. Leave out --consistency.")
             others = np.setdiff1d(np.arange(signals.labels.items), train, assume_unique=True)
         visible = np.full_like(signals.targets, np.nan)
         visible[train], visible[val] = signals.targets[train], signals.targets[val]
-        data = xxhash.xxh3_64_hexdigest(
-            b"".join(part.tobytes() for part in (signals.checksums, visible, train, val))
-        )
+        data = xxhash.xxh3_64_hexdigest(b"".join(part.tobytes() for part in (signals.checksums, visible, train, val)))
         checkpoint = Checkpoint(self._checkpoints, (data, settings, training, seed, self.memory, self.device))
 
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):

@@ -62,9 +62,7 @@ class Feed:
         node_bytes = 4 * self._node_shape[0] * self._node_shape[1]
         hidden = 1 if model.settings.decoder == "mlp" else self.frontend.samples
         depth = (model.settings.depth or 1) * (2 if model.settings.direction == "both" else 1)
-        step_bytes = 3 * node_bytes + 4 * model.width * (
-            2 * self.frontend.samples + ACTIVATIONS * hidden * depth
-        )
+        step_bytes = 3 * node_bytes + 4 * model.width * (2 * self.frontend.samples + ACTIVATIONS * hidden * depth)
         if model.settings.decoder == "transformer":
             step_bytes += 64 * depth * self.frontend.samples**2
         self._piece_nodes = max(1, min(LARGEST_PIECE, room_on(self.device, working)) // step_bytes)
@@ -76,9 +74,7 @@ class Feed:
     def __len__(self) -> int:
         return len(self.items)
 
-    def pieces(
-        self, batch_size: int | None = None, random: np.random.Generator | None = None
-    ) -> Iterator[Piece]:
+    def pieces(self, batch_size: int | None = None, random: np.random.Generator | None = None) -> Iterator[Piece]:
         """Every item once: in file order, or shuffled by ``random``."""
         batch_size, done = batch_size or max(len(self), 1), 0
         for items, pool in self._pools(random):
@@ -96,9 +92,7 @@ class Feed:
                         signal = pool.index_select(0, self._on_device(ranges(places[part], counts[part])))
                     sizes = self._on_device(counts[part]) if self.signals.schema.level == "graph" else None
                     ends_batch = done % batch_size == 0 or done == len(self)
-                    yield Piece(
-                        items[part], ranges(starts[part], counts[part]), signal, sizes, size, ends_batch
-                    )
+                    yield Piece(items[part], ranges(starts[part], counts[part]), signal, sizes, size, ends_batch)
 
     def _on_device(self, indices: np.ndarray) -> Tensor:
         return upload(torch.from_numpy(indices), self.device)
@@ -120,9 +114,7 @@ class Feed:
             for turn, items in enumerate(shares, start=1):
                 pool = coming.result()
                 if turn < len(shares):
-                    if (
-                        pool.is_cuda
-                    ):  # The steps that read the other buffer must finish before it is refilled.
+                    if pool.is_cuda:  # The steps that read the other buffer must finish before it is refilled.
                         torch.cuda.current_stream(self.device).synchronize()
                     coming = loader.submit(self._load, shares[turn], buffers[turn % 2])
                 yield items, pool
@@ -150,9 +142,7 @@ class Feed:
 def data_budget(signals: Signals, memory: int, job: str) -> int:
     """What is left of ``memory`` for signals, beside the labels, the predictions and the reader's buffers."""
     labels = signals.labels
-    outputs = (
-        max(len(labels.schema.targets), *map(len, labels.schema.classes), 0) if labels.schema.targets else 0
-    )
+    outputs = max(len(labels.schema.targets), *map(len, labels.schema.classes), 0) if labels.schema.targets else 0
     block = signals.grid.chunk_bytes * signals.grid.blocks[1]
     largest = int(np.diff(labels.offsets).max()) if labels.schema.level == "graph" else 1
     held = 3 * labels.targets.nbytes + labels.splits.nbytes + (64 + 12 * outputs) * labels.items + 2 * block

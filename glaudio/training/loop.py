@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from glaudio.errors import GLAudioError
+from glaudio.errors import DivergenceError
 from glaudio.settings import TrainingSettings
 from glaudio.training.checkpoints import Checkpoint
 from glaudio.training.consistency import Unlabelled, consistency_loss
@@ -76,9 +76,7 @@ class Loop:
             supply = Unlabelled(
                 self.unlabelled, self.settings.consistency_batch_size, seed, start * self.steps_per_epoch
             )
-        with tqdm(
-            desc=self.model.settings.decoder, total=self.epochs, initial=start, leave=False, disable=None
-        ) as bar:
+        with tqdm(desc=self.model.settings.decoder, total=self.epochs, initial=start, leave=False, disable=None) as bar:
             while not self._is_over():
                 epoch = len(progress.history) + 1
                 self._review(epoch, self._train(epoch, np.random.default_rng([seed, 0, epoch]), supply))
@@ -100,9 +98,7 @@ class Loop:
         self.model.train()
         step, total = (epoch - 1) * self.steps_per_epoch, torch.zeros((), device=self.train.device)
         for piece in self.train.pieces(self.settings.batch_size, random):
-            loss = self.task.loss(
-                self.predictor(piece), upload(self.standardised[piece.items], self.train.device)
-            )
+            loss = self.task.loss(self.predictor(piece), upload(self.standardised[piece.items], self.train.device))
             (loss / piece.batch_size).backward()
             total += loss.detach()
             if not piece.ends_batch:
@@ -112,18 +108,14 @@ class Loop:
             if self.settings.clip:
                 torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.settings.clip, foreach=True)
             if self.settings.schedule == "cosine":
-                self.optimizer.param_groups[0]["lr"] = self.peak_rate * cosine(
-                    step, self.epochs * self.steps_per_epoch
-                )
+                self.optimizer.param_groups[0]["lr"] = self.peak_rate * cosine(step, self.epochs * self.steps_per_epoch)
             self.optimizer.step()
             self.optimizer.zero_grad()
             step += 1
         return total.item() / len(self.train)
 
     def _agree(self, piece: Piece) -> None:
-        loss = consistency_loss(
-            self.predictor(piece), self.predictor(piece), self.settings.consistency_temperature
-        )
+        loss = consistency_loss(self.predictor(piece), self.predictor(piece), self.settings.consistency_temperature)
         (self.settings.consistency * loss / piece.batch_size).backward()
 
     def _review(self, epoch: int, train_loss: float) -> None:
@@ -134,7 +126,7 @@ class Loop:
             val_loss = self.task.loss(outputs, self.standardised[self.val.items]).item() / len(self.val)
             score = self.task.score(self.predictor.predictions(outputs), self.targets[self.val.items])
         if not math.isfinite(train_loss + val_loss):
-            raise GLAudioError(
+            raise DivergenceError(
                 f"The loss became NaN or infinite in epoch {epoch}. Lower --learning-rate or --dt, "
                 "clip gradients with --clip 1, or scale the input with --normalize standard."
             )

@@ -101,18 +101,14 @@ def _require_match(trained: SignalSpec, given: SignalSpec) -> None:
         raise GLAudioError(
             f"The signal's {len(given.channels)} channels differ from the run's {len(trained.channels)} in {detail}. {REMEDY}"
         )
-    if len(given.times) != len(trained.times) or not np.allclose(
-        given.times, trained.times, rtol=1e-6, atol=0
-    ):
+    if len(given.times) != len(trained.times) or not np.allclose(given.times, trained.times, rtol=1e-6, atol=0):
         grids = [f"{spec.settings.steps} steps of {spec.settings.step_size:.6g}" for spec in (given, trained)]
         raise GLAudioError(f"The signal's times are {grids[0]}, and the run's are {grids[1]}. {REMEDY}")
     methods = given.settings.method, trained.settings.method
     for name in ("laplacian", "shift", "scale", *(["method"] if "hops" in methods else [])):
         ours, theirs = getattr(given.settings, name), getattr(trained.settings, name)
         if ours != theirs:
-            raise GLAudioError(
-                f"The signal has {flag(name)} {ours}, and the run was trained on {theirs}. {REMEDY}"
-            )
+            raise GLAudioError(f"The signal has {flag(name)} {ours}, and the run was trained on {theirs}. {REMEDY}")
     if given.schema.level != trained.schema.level:
         raise GLAudioError(
             f"The run predicts for each {trained.schema.level}, but the signal's items are {given.schema.level}s. {REMEDY}"

@@ -10,13 +10,12 @@ import safetensors.numpy
 import safetensors.torch
 import torch
 import xxhash
-from safetensors import SafetensorError
 
 from glaudio.errors import GLAudioError
 from glaudio.graph.hdf5 import blaming
 from glaudio.models import decoders
 from glaudio.models.model import Model
-from glaudio.store.run import HELD_OUT, HISTORY, METRICS, RECORD, WEIGHTS, Run
+from glaudio.store.run import HELD_OUT, HISTORY, METRICS, RECORD, WEIGHTS, Run, read_weights
 from glaudio.training.experiment import Experiment, Trial
 from glaudio.training.tasks import Task
 
@@ -36,9 +35,7 @@ def save_run(
     weights = safetensors.torch.save(
         {name: value.cpu().contiguous().clone() for name, value in model.state_dict().items()}
     )
-    run = Run(
-        signals.spec, model.settings, trial.training, signals.fingerprint, xxhash.xxh3_64_hexdigest(weights)
-    )
+    run = Run(signals.spec, model.settings, trial.training, signals.fingerprint, xxhash.xxh3_64_hexdigest(weights))
     items = np.union1d(signals.split("val", trial.fold), signals.split("test", trial.fold))
     held_out = {"items": items, "predictions": experiment.predictions(trial, items)}
     (draft / WEIGHTS).write_bytes(weights)
@@ -68,19 +65,12 @@ def load_model(folder: Path, run: Run, decoder: str | None) -> Model:
         settings = settings.but(decoder=decoder)
     elif decoder not in (None, settings.decoder):
         raise GLAudioError(f"{folder} was trained with the decoder {settings.decoder}. Leave out --decoder.")
+    stored = read_weights(folder, run)
     with blaming(folder / WEIGHTS):
-        stored = (folder / WEIGHTS).read_bytes()
-        if xxhash.xxh3_64_hexdigest(stored) != run.weights_checksum:
-            raise ValueError(f"it is not the file that {RECORD} describes")
-        try:
-            weights = safetensors.torch.load(stored)
-        except SafetensorError as error:
-            raise ValueError(str(error)) from None
+        weights = safetensors.torch.load(stored)
 
     def build() -> Model:
-        return Model(
-            settings, run.spec.times, len(run.spec.channels), run.spec.bound, Task(run.spec.schema).outputs
-        )
+        return Model(settings, run.spec.times, len(run.spec.channels), run.spec.bound, Task(run.spec.schema).outputs)
 
     mismatch = GLAudioError(
         f"The weights in {folder} do not fit the model that its {RECORD} describes. Train it again."

@@ -25,9 +25,7 @@ class Task:
 
     def __post_init__(self) -> None:
         if self.schema.task == "none":
-            raise GLAudioError(
-                "The signal file has no targets to learn. Prepare the graph again with --target."
-            )
+            raise GLAudioError("The signal file has no targets to learn. Prepare the graph again with --target.")
 
     @property
     def metric(self) -> str:
@@ -80,6 +78,4 @@ class Task:
         """``(items, targets)``: class indices, or the regressed values."""
         if self.schema.task == "regression":
             return predictions
-        return (
-            predictions.argmax(1)[:, None] if self.schema.has_one_class else (predictions > 0.5).astype(int)
-        )
+        return predictions.argmax(1)[:, None] if self.schema.has_one_class else (predictions > 0.5).astype(int)

@@ -18,9 +18,7 @@ from glaudio.training.runs import save_run
 log = logging.getLogger(__name__)
 
 
-def train(
-    signals: AnyPath, output: AnyPath, *, recipe: AnyPath | None = None, **options: Any
-) -> dict[str, Any]:
+def train(signals: AnyPath, output: AnyPath, *, recipe: AnyPath | None = None, **options: Any) -> dict[str, Any]:
     """Train on the signal file ``signals``, write the run folder ``output``, and return its metrics.
 
     ``options`` are the flags of ``glaudio train``, such as ``decoder="lstm", epochs=50``. With
@@ -41,9 +39,7 @@ def train(
                     if seed != training.seed:
                         trial = experiment.trial(winner.model, winner.training, fold, seed)
                     first = first or trial
-                    runs.append(
-                        _report(experiment, trial, winner.name) | (scores if seed == training.seed else {})
-                    )
+                    runs.append(_report(experiment, trial, winner.name) | (scores if seed == training.seed else {}))
                     history += [{"fold": fold, "seed": seed} | row for row in trial.progress.history]
         except GLAudioError:
             discard(work)
@@ -52,9 +48,7 @@ def train(
         metrics = _summary(experiment.task.metric, runs)
         save_run(folder, work, experiment, first, metrics, history)
         discard(work)
-    spread = (
-        f" ± {metrics['test_std']:.4f} over {len(runs)} runs" if len(runs) > 1 and metrics["test"] else ""
-    )
+    spread = f" ± {metrics['test_std']:.4f} over {len(runs)} runs" if len(runs) > 1 and metrics["test"] else ""
     log.info(
         f"Wrote {output}: {metrics['metric']} val {_shown(metrics['val'])}, test {_shown(metrics['test'])}{spread}."
     )
@@ -65,16 +59,13 @@ def folds(signals: Signals, training: TrainingSettings) -> list[int]:
     return list(range(len(signals.labels.splits))) if training.fold == "all" else [training.fold]
 
 
-def _choose(
-    experiment: Experiment, options: list[Candidate], fold: int
-) -> tuple[Candidate, Trial, dict[str, Any]]:
+def _choose(experiment: Experiment, options: list[Candidate], fold: int) -> tuple[Candidate, Trial, dict[str, Any]]:
     """The candidate that does best on validation with the first seed, its trial, and what the others scored."""
     if len(options) > 1 and not len(experiment.labelled("val", fold)):
         log.warning("There is no validation split to choose a decoder on, so mlp is used.")
         options = [option for option in options if option.name == "mlp"]
     trials = {
-        option.name: experiment.trial(option.model, option.training, fold, option.training.seed)
-        for option in options
+        option.name: experiment.trial(option.model, option.training, fold, option.training.seed) for option in options
     }
     winner = max(options, key=lambda option: trials[option.name].merit)
     if len(options) == 1:
@@ -88,9 +79,7 @@ def _choose(
 
 def _test_score(experiment: Experiment, trial: Trial) -> float | None:
     items = experiment.labelled("test", trial.fold)
-    return _number(
-        experiment.task.score(experiment.predictions(trial, items), experiment.signals.targets[items])
-    )
+    return _number(experiment.task.score(experiment.predictions(trial, items), experiment.signals.targets[items]))
 
 
 def _report(experiment: Experiment, trial: Trial, decoder: str) -> dict[str, Any]:
@@ -111,9 +100,7 @@ def _summary(metric: str, runs: list[dict[str, Any]]) -> dict[str, Any]:
         scores = [run[split] for run in runs if run[split] is not None]
         summary[split] = float(np.mean(scores)) if scores else None
         summary[f"{split}_std"] = float(np.std(scores)) if scores else None
-    shared = {
-        name: runs[0][name] for name in ("parameters", "decoder", "candidates", "sample_0") if name in runs[0]
-    }
+    shared = {name: runs[0][name] for name in ("parameters", "decoder", "candidates", "sample_0") if name in runs[0]}
     return summary | shared | {"runs": runs}
 
 

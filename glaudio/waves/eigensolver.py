@@ -77,9 +77,7 @@ def lowest_modes(
         wanted = int(whole_eigenspaces(values, count, bound).sum())
         # The next pair must have settled too, or it could still sink into the last eigenspace.
         errors = residuals(operator, values[: wanted + 1], block[:, : wanted + 1])
-        closed = wanted == nodes or (
-            wanted < len(values) and errors[-1] < 0.01 * (values[wanted] - values[wanted - 1])
-        )
+        closed = wanted == nodes or (wanted < len(values) and errors[-1] < 0.01 * (values[wanted] - values[wanted - 1]))
         if closed and errors[:wanted].max() < limit:
             return values[:wanted], np.ascontiguousarray(block[:, :wanted])
 
@@ -99,9 +97,7 @@ def lowest_modes(
         if inverse is not None:
             block = inverse.solve(inverse.solve(block))
         else:
-            needed = (
-                (np.log(max(errors.max(), limit) / limit) + 3) / max(rate, 1e-6) if finished >= 2 else np.inf
-            )
+            needed = (np.log(max(errors.max(), limit) / limit) + 3) / max(rate, 1e-6) if finished >= 2 else np.inf
             degree = min(needed, AMPLIFICATION / _rate(0, cut, bound), 500)
             block = _filtered(operator, block, cut, bound, max(int(degree), 2))
     raise GLAudioError(

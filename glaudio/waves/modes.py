@@ -87,9 +87,7 @@ def decompose(
             except eigensolver.BlockTooLargeError:
                 if whole_within:
                     raise
-                log.info(
-                    "A component of %d nodes has a huge eigenspace, so Chebyshev carries all of it.", size
-                )
+                log.info("A component of %d nodes has a huge eigenspace, so Chebyshev carries all of it.", size)
             else:
                 yield Modes(nodes, values[None], vectors[None])
 

@@ -10,9 +10,7 @@ from glaudio.errors import GLAudioError
 from glaudio.waves.eigensolver import largest_eigenvalue
 
 
-def leapfrog(
-    operator: sp.csr_array, x: np.ndarray, h: float, first_kick: float = 1.0
-) -> Iterator[np.ndarray]:
+def leapfrog(operator: sp.csr_array, x: np.ndarray, h: float, first_kick: float = 1.0) -> Iterator[np.ndarray]:
     """The paper's scheme (II): ``V -= h L X``, then ``X += h V``, from ``V = 0``.
 
     The first kick is a whole one, so the signal leads the true wave by ``h / 2`` and is first-order

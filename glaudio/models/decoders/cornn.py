@@ -72,6 +72,4 @@ class CoRNN(Recurrent):
         step = dt or min(0.7, 8 / samples)
         if step**2 * gamma + 2 * step * epsilon >= 4:
             raise GLAudioError("cornn is stable only while dt^2 gamma + 2 dt epsilon < 4. Lower --dt.")
-        super().__init__(
-            lambda _, size: CoRNNLayer(size, width, step, gamma, epsilon), inputs, width, depth, direction
-        )
+        super().__init__(lambda _, size: CoRNNLayer(size, width, step, gamma, epsilon), inputs, width, depth, direction)

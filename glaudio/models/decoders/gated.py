@@ -19,9 +19,7 @@ class GatedLayer(nn.Module):
 class Gated(Recurrent):
     cell: ClassVar[type[nn.LSTM] | type[nn.GRU]]
 
-    def __init__(
-        self, width: int, samples: int, inputs: int, depth: int = 1, direction: str = "backward"
-    ) -> None:
+    def __init__(self, width: int, samples: int, inputs: int, depth: int = 1, direction: str = "backward") -> None:
         super().__init__(
             lambda _, size: GatedLayer(self.cell(size, width, batch_first=True)),
             inputs,

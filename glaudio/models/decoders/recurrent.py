@@ -24,14 +24,10 @@ class Recurrent(nn.Module):
             raise GLAudioError("A recurrent decoder needs at least one layer. Raise --depth.")
         self.reverses = {"forward": [False], "backward": [True], "both": [False, True]}[direction]
         self.stacks = nn.ModuleList(
-            nn.Sequential(*(layer(level, width if level else inputs) for level in range(depth)))
-            for _ in self.reverses
+            nn.Sequential(*(layer(level, width if level else inputs) for level in range(depth))) for _ in self.reverses
         )
         self.join = nn.Linear(2 * width, width) if direction == "both" else nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
-        last = [
-            stack(x.flip(1) if flip else x)[:, -1]
-            for stack, flip in zip(self.stacks, self.reverses, strict=True)
-        ]
+        last = [stack(x.flip(1) if flip else x)[:, -1] for stack, flip in zip(self.stacks, self.reverses, strict=True)]
         return self.join(torch.cat(last, dim=1))

@@ -31,9 +31,7 @@ class Resonators(nn.Module):
 
 
 class SSMLayer(nn.Module):
-    def __init__(
-        self, inputs: int, width: int, resonators: Resonators, activation: str, dropout: float
-    ) -> None:
+    def __init__(self, inputs: int, width: int, resonators: Resonators, activation: str, dropout: float) -> None:
         super().__init__()
         self.entry = nn.Identity() if inputs == width else nn.Linear(inputs, width)
         self.resonators = resonators

@@ -1,0 +1,1 @@
+"""Comparisons, descriptions, plots and sound."""
