@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 WARM_UP = 0.03
 """The share of the steps over which the cosine schedule rises to its peak."""
+RAMP = 0.3
+"""The share of the epochs over which the consistency loss comes in. At full weight from the start, classes merge."""
 
 
 @dataclass
@@ -116,7 +118,8 @@ class Loop:
 
     def _agree(self, piece: Piece) -> None:
         loss = consistency_loss(self.predictor(piece), self.predictor(piece), self.settings.consistency_temperature)
-        (self.settings.consistency * loss / piece.batch_size).backward()
+        weight = self.settings.consistency * min(1, (len(self.progress.history) + 1) / (RAMP * self.epochs))
+        (weight * loss / piece.batch_size).backward()
 
     def _review(self, epoch: int, train_loss: float) -> None:
         """Validate, and keep the weights if they are the best so far. Without a validation split, keep the last."""

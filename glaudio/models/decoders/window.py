@@ -26,8 +26,11 @@ class Window(nn.Module):
         activation: str = "relu",
         dropout: float = 0.0,
         spans: Sequence[float] = SPANS,
+        jitter: float = 0.0,
     ) -> None:
+        """``jitter`` is noise on the mixture's logits in training, so that each view of a node hears its own window."""
         super().__init__()
+        self.jitter = jitter
         self.mixture = nn.Parameter(torch.zeros(samples, inputs))
         self.bias = nn.Parameter(torch.zeros(inputs))
         self.entry = nn.Identity() if inputs == width else nn.Linear(inputs, width)
@@ -43,5 +46,8 @@ class Window(nn.Module):
         return windows / windows.sum(axis=1, keepdims=True)
 
     def forward(self, x: Tensor) -> Tensor:
-        mixed = (x * self.mixture.softmax(0)).sum(1) + self.bias
+        logits = self.mixture
+        if self.training and self.jitter:
+            logits = logits + self.jitter * torch.randn_like(x[..., :1])
+        mixed = (x * logits.softmax(-2)).sum(1) + self.bias
         return self.activation(self.blocks(self.entry(mixed)))

@@ -17,7 +17,7 @@ model:
   activation: relu
   embedding: linear
   normalize: none
-  input_dropout: 0.4
+  input_dropout: 0 # Chosen over 0.4 on validation.
   dropout: 0.4
   head_depth: 0
 training:
@@ -27,5 +27,5 @@ training:
   learning_rate: 0.0025
   weight_decay: 0.005
   schedule: plateau
-  keep: last
+  keep: best # Chosen over last on validation.
   repeats: 10

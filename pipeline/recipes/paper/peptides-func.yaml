@@ -6,12 +6,12 @@ data:
 signal:
   method: leapfrog
   laplacian: normalized
-  shift: true
+  shift: false
   steps: 20
   step_size: 0.5
   scale: none
   structure: none
-  layout: samples
+  layout: compact
 model:
   decoder: lstm
   depth: 1
@@ -27,7 +27,7 @@ training:
   optimizer: adam
   weight_decay: 0
   clip: 1
-  epochs: 5
+  epochs: 17
   batch_size: 16
   learning_rate: 0.002
   schedule: cosine

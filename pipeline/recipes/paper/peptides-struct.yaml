@@ -4,12 +4,12 @@ data:
 signal:
   method: leapfrog
   laplacian: normalized
-  shift: true
+  shift: false
   steps: 20
   step_size: 0.5
   scale: none
   structure: none
-  layout: samples
+  layout: compact
 model:
   decoder: lstm
   depth: 1

@@ -25,7 +25,7 @@ training:
   optimizer: adam
   weight_decay: 0
   clip: 1
-  epochs: 25
+  epochs: 70
   batch_size: 32
   learning_rate: 0.005
   schedule: cosine

@@ -1,0 +1,8 @@
+# Install with: .venv/bin/pre-commit install
+repos:
+  - repo: local
+    hooks:
+      - {id: ruff, name: ruff check, entry: .venv/bin/ruff check, language: system, types: [python]}
+      - {id: ruff-format, name: ruff format, entry: .venv/bin/ruff format, language: system, types: [python]}
+      - {id: mypy, name: mypy, entry: .venv/bin/mypy, language: system, types: [python], pass_filenames: false}
+      - {id: imports, name: import order, entry: .venv/bin/lint-imports, language: system, types: [python], pass_filenames: false}

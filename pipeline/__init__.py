@@ -1,0 +1,1 @@
+"""This repository's experiments. ``dvc.yaml`` beside this file runs them."""

@@ -1,0 +1,172 @@
+# The experiments. A group's name runs all of it, and group@name runs one:
+#
+#   dvc repro pipeline/dvc.yaml:paper@cora     paper, best: one run for each recipe
+#   dvc repro pipeline/dvc.yaml:paper-report   paper-report, best-report: the tables, and all that they need
+#   dvc repro pipeline/dvc.yaml:study          the studies of the encodings
+#   dvc repro pipeline/dvc.yaml:full           the paper's long schedules, which want a GPU
+#
+# An item such as paper/cora names a recipe, and its graph, signal and run under data/.
+vars:
+  - paper:
+      cora: paper/cora
+      citeseer: paper/citeseer
+      pubmed: paper/pubmed
+      texas: paper/texas
+      wisconsin: paper/wisconsin
+      cornell: paper/cornell
+      zinc-lstm: paper/zinc-lstm
+      zinc-hybrid: paper/zinc-hybrid
+      peptides-func: paper/peptides-func
+    full:
+      zinc-lstm: paper/zinc-lstm-full
+      zinc-hybrid: paper/zinc-hybrid-full
+      peptides-func: paper/peptides-func-full
+      peptides-struct: paper/peptides-struct
+    best:
+      cora: best/cora
+      citeseer: best/citeseer
+      pubmed: best/pubmed
+      texas: best/texas
+      wisconsin: best/wisconsin
+      cornell: best/cornell
+      minesweeper: best/minesweeper
+      zinc: best/zinc
+      peptides-func: best/peptides-func
+
+stages:
+  prepare-paper:
+    foreach: ${paper}
+    do: &prepare
+      wdir: ..
+      cmd: glaudio prepare --recipe pipeline/recipes/${item}.yaml -o data/graphs/${item}.h5
+      deps: [glaudio/graph, glaudio/sources]
+      params:
+        - pipeline/recipes/${item}.yaml: [data]
+      outs:
+        - data/graphs/${item}.h5
+  encode-paper:
+    foreach: ${paper}
+    do: &encode
+      wdir: ..
+      cmd: glaudio encode data/graphs/${item}.h5 --recipe pipeline/recipes/${item}.yaml -o data/signals/${item}.h5
+      deps:
+        - data/graphs/${item}.h5
+        - glaudio/encoding
+        - glaudio/graph
+        - glaudio/store
+        - glaudio/waves
+      params:
+        - pipeline/recipes/${item}.yaml: [signal]
+      outs:
+        - data/signals/${item}.h5
+  paper:
+    foreach: ${paper}
+    do: &train
+      wdir: ..
+      cmd: glaudio train data/signals/${item}.h5 --recipe pipeline/recipes/${item}.yaml -o data/runs/${item}
+      deps:
+        - data/signals/${item}.h5
+        - glaudio/models
+        - glaudio/training
+      params:
+        - pipeline/recipes/${item}.yaml: [model, training]
+      outs:
+        - data/runs/${item}
+
+  prepare-full: {foreach: "${full}", do: *prepare}
+  encode-full: {foreach: "${full}", do: *encode}
+  full: {foreach: "${full}", do: *train}
+
+  prepare-best: {foreach: "${best}", do: *prepare}
+  encode-best: {foreach: "${best}", do: *encode}
+  best: {foreach: "${best}", do: *train}
+
+  paper-splits:
+    foreach: {texas: paper/texas, wisconsin: paper/wisconsin, cornell: paper/cornell}
+    do:
+      <<: *train
+      cmd: >-
+        glaudio train data/signals/${item}.h5 --recipe pipeline/recipes/${item}.yaml
+        --fold all --repeats 1 -o data/runs/${item}-splits
+      outs:
+        - data/runs/${item}-splits
+
+  baselines:
+    foreach: [cora, citeseer, pubmed, texas, wisconsin, cornell]
+    do:
+      wdir: ..
+      cmd: python -m pipeline.baselines ${item}
+      deps:
+        - data/graphs/paper/${item}.h5
+        - pipeline/baselines.py
+      outs:
+        - data/scores/baselines/${item}.json
+
+  figure1:
+    foreach: [cora, citeseer, pubmed]
+    do:
+      wdir: ..
+      cmd: python -m pipeline.figure1 ${item}
+      deps:
+        - data/graphs/paper/${item}.h5
+        - glaudio
+        - pipeline/figure1.py
+        - pipeline/recipes/paper/${item}.yaml
+      outs:
+        - data/scores/figure1/${item}.json
+
+  paper-report:
+    wdir: ..
+    cmd: python -m pipeline.paper_report
+    deps:
+      - data/runs/paper/cora
+      - data/runs/paper/citeseer
+      - data/runs/paper/pubmed
+      - data/runs/paper/texas
+      - data/runs/paper/texas-splits
+      - data/runs/paper/wisconsin
+      - data/runs/paper/wisconsin-splits
+      - data/runs/paper/cornell
+      - data/runs/paper/cornell-splits
+      - data/runs/paper/zinc-lstm
+      - data/runs/paper/zinc-hybrid
+      - data/runs/paper/peptides-func
+      - data/scores/baselines
+      - data/scores/figure1
+      - pipeline/paper_report.py
+    outs: [data/reports/paper.md, data/reports/figure1.png]
+
+  ablation:
+    foreach: [cora, texas, minesweeper, zinc]
+    do:
+      wdir: ..
+      cmd: python -m pipeline.ablation ${item}
+      deps:
+        - data/graphs/best/${item}.h5
+        - glaudio
+        - pipeline/ablation.py
+        - pipeline/recipes/best/${item}.yaml
+      outs:
+        - data/scores/ablation/${item}.json
+
+  best-report:
+    wdir: ..
+    cmd: python -m pipeline.best_report
+    deps: [data/runs/best, data/scores/ablation, pipeline/best_report.py]
+    outs: [data/reports/best.md]
+
+  study:
+    foreach: [convergence, modes, encodings, reach]
+    do:
+      wdir: ..
+      cmd: python -m pipeline.study.${item}
+      deps:
+        - data/graphs/best/cora.h5
+        - data/graphs/best/minesweeper.h5
+        - data/graphs/best/wisconsin.h5
+        - data/graphs/best/zinc.h5
+        - glaudio
+        - pipeline/study/${item}.py
+      outs:
+        - data/reports/${item}.md
+        - data/reports/${item}.png
