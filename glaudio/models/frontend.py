@@ -15,6 +15,8 @@ RIDGE = 1e-3
 """Whitening leaves alone the directions that hold less than this share of a channel's variance."""
 RAREST = 20.0
 """Normalised training values stay within about this size, however rare a channel is."""
+LIMIT = 100.0
+"""Where normalised values are cut. A channel that was faint in the statistics can be loud elsewhere."""
 
 
 class Frontend(nn.Module):
@@ -100,11 +102,12 @@ class Frontend(nn.Module):
         x = self._project(stored)
         if self.centre is None or self.gain is None:
             return x
+        x = x - self.centre
         if self.normalize == "standard":
-            return (x - self.centre) * self.gain
-        if len(self.gain) == 1:
-            return self.gain[0] @ (x - self.centre)
-        return torch.einsum("cts,nsc->ntc", self.gain, x - self.centre)
+            x *= self.gain
+        else:
+            x = self.gain[0] @ x if len(self.gain) == 1 else torch.einsum("cts,nsc->ntc", self.gain, x)
+        return x.clamp_(-LIMIT, LIMIT)
 
     def expand(self, embedded: Tensor) -> Tensor:
         return embedded if self.late is None else self.late @ embedded

@@ -32,10 +32,12 @@ def candidates(
     available = model.samples or -(-signals.shape[1] // stride)
     options: dict[str, dict[str, Any]] = {
         SAMPLE_ZERO: {"decoder": "mlp", "samples": 1},
-        "mlp": {"decoder": "mlp", "stride": stride, "samples": min(available, 4) if is_wide else available},
+        "mlp": {"decoder": "mlp", "stride": stride, "samples": min(available, 2) if is_wide else available},
     }
     if signals.schema.level == "node":
         options["window"] = {"decoder": "window"}
+        if not is_wide and model.normalize is None:
+            options["whitened mlp"] = options["mlp"] | {"normalize": "whiten"}
     return [Candidate(name, *completed(signals, train, model.but(**own), training)) for name, own in options.items()]
 
 
@@ -48,7 +50,7 @@ def completed(
     elif signals.shape[2] > WIDE:
         model_defaults, training_defaults = _for_wide_nodes(model, nodes)
     else:
-        model_defaults, training_defaults = _for_narrow_nodes(model.decoder, nodes)
+        model_defaults, training_defaults = _for_narrow_nodes(model, nodes)
     model = model.filled(**model_defaults).filled(
         width=64, embedding="linear", dropout=0, input_dropout=0, head_depth=0
     )
@@ -66,32 +68,37 @@ def _epochs(nodes: int, visits: float, most: int, least: int = 3) -> int:
 
 
 def _for_wide_nodes(settings: ModelSettings, nodes: int) -> Defaults:
-    """Bags of words have many channels and usually few labels, so they need strong regularisation."""
+    """Bags of words have many channels and usually few labels, so they need strong regularisation.
+
+    The penalty is a prior, so it counts for less as labels grow. Whitened inputs are larger, and need more.
+    """
     model: dict[str, Any] = {"normalize": "none", "dropout": 0.5, "input_dropout": 0.5}
-    training: dict[str, Any] = {
-        "optimizer": "adam",
-        "learning_rate": 0.01,
-        "weight_decay": 5e-4,
-        "batch_size": 256,
-    }
+    decay = min(5e-4, 0.1 / max(nodes, 1))
     if settings.decoder == "mlp":
-        model |= {"embedding": "separate", "depth": 0}
+        model |= {"embedding": "separate", "depth": 0, "width": 32, "normalize": "whiten"}
+        decay = min(0.03, 3 / max(nodes, 1)) if settings.normalize != "none" else decay
+    training = {"optimizer": "adam", "learning_rate": 0.01, "weight_decay": decay, "batch_size": 256}
     return model, training | {"epochs": _epochs(nodes, 2e5, 200)}
 
 
-def _for_narrow_nodes(decoder: str, nodes: int) -> Defaults:
+def _for_narrow_nodes(settings: ModelSettings, nodes: int) -> Defaults:
+    """A signal all but identifies its node, so an MLP memorises labels unless it decays hard.
+
+    Whitening is for tasks that turn on faint detail, which hard decay would erase.
+    """
     model: dict[str, Any] = {"normalize": "standard", "dropout": 0.1}
-    if decoder == "mlp":
-        model |= {"embedding": "none", "normalize": "whiten"}
+    decay = 0.05
+    if settings.decoder == "mlp":
+        model["embedding"], decay = "none", decay if settings.normalize == "whiten" else 1.0
     batch_size = int(np.clip(2 ** round(np.log2(max(nodes, 1) / 32)), 32, 1024))
-    training = {"learning_rate": 0.005, "weight_decay": 0.05, "batch_size": batch_size, "clip": 1}
-    return model, training | {"epochs": _epochs(nodes, 3e5, 100)}
+    training = {"learning_rate": 0.005, "weight_decay": decay, "batch_size": batch_size, "clip": 1}
+    return model, training | {"epochs": _epochs(nodes, 2e5, 100)}
 
 
 def _for_graphs(decoder: str, graphs: int, nodes: int) -> Defaults:
     model: dict[str, Any] = {"normalize": "standard", "head_depth": 2}
     if decoder == "mlp":
-        model |= {"embedding": "none", "width": 96}
+        model |= {"embedding": "none", "width": 96, "normalize": "whiten"}
     training = {
         "learning_rate": 0.003,
         "weight_decay": 0.05,

@@ -10,9 +10,10 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 from torch import nn
 
-from glaudio.errors import GLAudioError, suggestion
+from glaudio.errors import GLAudioError, listing, suggestion
 from glaudio.settings import ModelSettings, flag
 
 BUILT_IN = {
@@ -60,22 +61,40 @@ def declared(name: str) -> dict[str, Any]:
     return {key: parameters[key].default for key in SHAPING if key in parameters}
 
 
+def _options(settings: ModelSettings) -> dict[str, Any]:
+    """``--decoder-options``. For a built-in decoder, each is checked against its parameter's annotation."""
+    options = dict(settings.decoder_options)
+    if is_users_own(settings.decoder):
+        return options
+    parameters = inspect.signature(find(settings.decoder)).parameters
+    known = [name for name in parameters if name not in (*SHAPING, "width", "samples", "inputs", "times", "bound")]
+    for name, value in options.items():
+        if name not in known:
+            raise GLAudioError(f"The decoder {settings.decoder} has no option {name!r}. It has: {listing(known) or 'none'}.")
+        try:
+            options[name] = TypeAdapter(parameters[name].annotation).validate_python(value)
+        except ValidationError as error:
+            raise GLAudioError(f"The decoder option {name} cannot be {value!r}. {error.errors()[0]['msg']}.") from None
+    return options
+
+
 def fixed_windows(settings: ModelSettings, times: np.ndarray) -> np.ndarray | None:
     """``(windows, samples)``, if the decoder reads weighted sums over time in place of the samples."""
     if is_users_own(settings.decoder) or not hasattr(cls := find(settings.decoder), "fixed_windows"):
         return None
-    return np.asarray(cls.fixed_windows(times, **settings.decoder_options))  # type: ignore[operator]
+    return np.asarray(cls.fixed_windows(times, **_options(settings)))  # type: ignore[operator]
 
 
 def build(settings: ModelSettings, samples: int, inputs: int, times: np.ndarray, bound: float) -> nn.Module:
     name, cls = settings.decoder, find(settings.decoder)
     signature = inspect.signature(cls)
     shaping = {key: value for key in SHAPING if (value := getattr(settings, key)) is not None}
-    for key in shaping.keys() - signature.parameters.keys() - {"dropout"}:
+    used_elsewhere = {"dropout", "activation"} if settings.head_depth or settings.embedding == "nonlinear" else {"dropout"}
+    for key in shaping.keys() - signature.parameters.keys() - used_elsewhere:
         raise GLAudioError(f"The decoder {name} has no {key}. Leave out {flag(key)}.")
     offered = shaping if is_users_own(name) else shaping | {"inputs": inputs, "times": times, "bound": bound}
     arguments = {key: value for key, value in offered.items() if key in signature.parameters}
-    arguments |= settings.decoder_options | {"width": settings.width, "samples": samples}
+    arguments |= _options(settings) | {"width": settings.width, "samples": samples}
     try:
         signature.bind(**arguments)
     except TypeError as error:

@@ -7,6 +7,7 @@ recurrence is a causal convolution, which the FFT does without a loop over time.
 
 import numpy as np
 import torch
+from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from glaudio.models.decoders.recurrent import Recurrent
@@ -54,7 +55,7 @@ class SSM(Recurrent):
         activation: str = "gelu",
         direction: str = "backward",
         dropout: float = 0.0,
-        states: int = 8,
+        states: PositiveInt = 8,
     ) -> None:
         band = min(np.pi, np.diff(times).max(initial=0) * bound**0.5)
 

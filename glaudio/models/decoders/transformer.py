@@ -3,6 +3,7 @@
 import math
 
 import torch
+from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from glaudio.models.layers import ACTIVATIONS
@@ -17,7 +18,7 @@ class Transformer(nn.Module):
         depth: int = 1,
         activation: str = "gelu",
         dropout: float = 0.0,
-        heads: int = 4,
+        heads: PositiveInt = 4,
     ) -> None:
         """If ``heads`` does not divide ``width``, their greatest common divisor is used."""
         super().__init__()

@@ -27,7 +27,7 @@ training:
   optimizer: adam
   weight_decay: 0
   clip: 1
-  epochs: 17
+  epochs: 14
   batch_size: 16
   learning_rate: 0.002
   schedule: cosine

@@ -1,0 +1,25 @@
+# A small GRU over ten whitened samples.
+data:
+  dataset: minesweeper
+signal:
+  method: chebyshev
+  laplacian: renormalized
+  steps: 16
+  scale: standard
+  structure: degree
+model:
+  decoder: gru
+  samples: 10
+  width: 32
+  embedding: linear
+  normalize: whiten
+  dropout: 0.1
+training:
+  epochs: 60
+  batch_size: 128
+  optimizer: adamw
+  learning_rate: 0.005
+  weight_decay: 0.3
+  schedule: cosine
+  clip: 1
+  fold: all

@@ -1,0 +1,35 @@
+import numpy as np
+import torch
+
+from glaudio.models.frontend import Frontend
+from glaudio.models.layers import ChannelDropout
+from glaudio.models.model import Model
+from glaudio.settings import ModelSettings
+
+
+def test_embedding_coefficients_equals_embedding_samples():
+    settings = ModelSettings.of({"decoder": "gru", "width": 8, "embedding": "linear", "normalize": "none", "stride": 2})
+    model, coefficients = Model(settings, np.arange(20.0), 5, 2.0, 3), torch.randn(6, 4, 5)
+    basis = torch.linalg.qr(torch.randn(20, 4)).Q
+    model.attach(None)
+    wanted = model(model.frontend(basis @ coefficients))
+    model.attach(basis.numpy())
+    assert model.frontend(coefficients).shape == (6, 4, 5)
+    torch.testing.assert_close(model(model.frontend(coefficients)), wanted)
+
+
+def test_whitening_decorrelates_each_channels_samples_and_spares_a_constant_one():
+    x = torch.randn(4000, 3, 2, generator=torch.Generator().manual_seed(0)).cumsum(1) * torch.tensor([50.0, 0]) + 7
+    frontend = Frontend(range(3), None, 2, "whiten")
+    frontend.attach(None, can_defer=False)
+    frontend.fit(x.split(999))
+    torch.testing.assert_close(frontend(x)[:, :, 0].T.cov(), torch.eye(3), atol=0.02, rtol=0)
+    assert frontend(x)[:, :, 1].abs().max() < 1e-3
+
+
+def test_channel_dropout_silences_whole_waves_at_its_rate():
+    torch.manual_seed(0)
+    kept = ChannelDropout(0.3)(torch.ones(300, 4, 101))
+    assert (kept == kept[:, :1]).all()
+    assert abs((kept == 0).float().mean() - 0.3) < 0.01
+    assert abs(kept.mean() - 1) < 0.02

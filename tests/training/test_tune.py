@@ -1,0 +1,33 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import glaudio
+
+
+def test_a_resumed_search_writes_the_same_recipe_and_it_trains_to_its_score(cli, node_signals):
+    cli("tune -o unbroken.yaml --trials 6 --epochs 2 --width 16", node_signals)
+    cli("tune -o resumed.yaml --trials 4 --epochs 2 --width 16", node_signals)
+    output = cli("tune -o resumed.yaml --trials 6 --epochs 2 --width 16", node_signals)
+    recipe = Path("resumed.yaml").read_text()
+    assert output.count("Trial ") == 2
+    assert recipe == Path("unbroken.yaml").read_text()
+    assert "width: 16" in recipe
+    assert f"accuracy {glaudio.train(node_signals, 'run', recipe='resumed.yaml')['val']:.4f}" in recipe
+
+
+def test_the_search_never_reads_a_test_label(node_graph):
+    blind = replace(node_graph, targets=np.where(node_graph.splits.T == 3, np.nan, node_graph.targets))
+    recipes = [
+        glaudio.tune(glaudio.encode(graph, "s.h5"), f"{name}.yaml", trials=5, epochs=1)
+        for name, graph in (("seeing", node_graph), ("blind", blind))
+    ]
+    assert recipes[0] == recipes[1]
+
+
+def test_it_replaces_nothing_but_a_recipe(node_signals):
+    Path("notes.txt").write_text("mine")
+    with pytest.raises(glaudio.GLAudioError, match="left alone"):
+        glaudio.tune(node_signals, "notes.txt")
