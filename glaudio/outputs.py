@@ -20,12 +20,6 @@ def beside(output: Path, suffix: str) -> Path:
     return output.with_name(f".{output.name}.{suffix}")
 
 
-def is_disk_full(error: BaseException) -> bool:
-    codes = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    # HDF5 reports a failure to flush as a RuntimeError that only quotes the number.
-    return getattr(error, "errno", None) in codes or any(f"errno = {code}," in str(error) for code in codes)
-
-
 @contextmanager
 def claimed(output: AnyPath) -> Iterator[Path]:
     """Be the only process that writes ``output``. Yields its absolute path."""
@@ -39,8 +33,8 @@ def claimed(output: AnyPath) -> Iterator[Path]:
                 beside(path, "lock").unlink(missing_ok=True)
     except Timeout:
         raise GLAudioError(f"Another process is writing {output}. Wait for it, or choose another output.") from None
-    except (OSError, RuntimeError) as error:
-        if not is_disk_full(error):
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         raise GLAudioError(
             f"The disk ran out of space while writing {output}. Free some space, or write to another disk."

@@ -16,7 +16,15 @@ TABLE_1 = {
     "cornell": (0.764, 0.605, 0.843, 0.619, 0.832),
 }
 TABLE_2_OURS = {"zinc-lstm": ("GLAudio, LSTM", 0.4342), "zinc-hybrid": ("GLAudio, hybrid", 0.3157)}
-TABLE_2 = {"GIN": 0.41, "GatedGCN": 0.42, "DGN": 0.22, "GCN": 0.47, "GraphCON-GCN": 0.22, "GAT": 0.46, "GraphCON-GAT": 0.23}
+TABLE_2 = {
+    "GIN": 0.41,
+    "GatedGCN": 0.42,
+    "DGN": 0.22,
+    "GCN": 0.47,
+    "GraphCON-GCN": 0.22,
+    "GAT": 0.46,
+    "GraphCON-GAT": 0.23,
+}
 TABLE_3 = {"GLAudio, LSTM": 0.3569, "GCN": 0.3496, "GIN": 0.3547, "GatedGCN": 0.3420, "Transformer + LapPE": 0.2529}
 WEBKB, CITATION = ("texas", "wisconsin", "cornell"), ("cora", "citeseer", "pubmed")
 
@@ -31,13 +39,18 @@ def table_1() -> str:
         ["**GLAudio, ours**", *(score(run(name)) for name in TABLE_1)],
         ["GLAudio, ours, ten splits with seed 0", *(score(run(f"{n}-splits")) if n in WEBKB else "" for n in TABLE_1)],
         *([f"{model}, ours", *(score(baselines[name][model]) for name in TABLE_1)] for model in ("MLP", "GCN", "GAT")),
-        *([f"{model}, published", *(f"{row[i]:.3f}" for row in TABLE_1.values())] for i, model in enumerate(TABLE_1_MODELS)),
+        *(
+            [f"{model}, published", *(f"{row[i]:.3f}" for row in TABLE_1.values())]
+            for i, model in enumerate(TABLE_1_MODELS)
+        ),
     ]
     return table(["model", *TABLE_1], rows)
 
 
 def table_2() -> str:
-    ours = [[model, score(run(name)), published, budget(run(name))] for name, (model, published) in TABLE_2_OURS.items()]
+    ours = [
+        [model, score(run(name)), published, budget(run(name))] for name, (model, published) in TABLE_2_OURS.items()
+    ]
     return table(["model", "ours", "published", "our budget"], ours + [[m, "", mae, ""] for m, mae in TABLE_2.items()])
 
 

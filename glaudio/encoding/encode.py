@@ -5,13 +5,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from dask.system import CPU_COUNT
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from glaudio.encoding.plan import Heard, Plan, Tile, loading_bytes
-from glaudio.encoding.threads import run_on_threads
-from glaudio.errors import GLAudioError, require_memory, size
+from glaudio.encoding.plan import Heard, Plan, Tile, require_room_for_graph
+from glaudio.encoding.threads import one_blas_thread, run_on_threads
+from glaudio.errors import GLAudioError, size
 from glaudio.graph import hdf5
 from glaudio.graph.file import read_counts
 from glaudio.graph.graph import Graph
@@ -50,11 +48,9 @@ def encode(
         graph = graph if isinstance(graph, Graph) else _loaded(graph, cluster.memory)
         if model is not None:
             _require_same_features(graph, model)
-        # How BLAS splits a sum depends on its threads, and would reach the file's bytes.
-        stack.enter_context(threadpool_limits(1))
+        stack.enter_context(one_blas_thread())
         plan = Plan.of(graph, settings, model.scaling if model else None, cluster.memory)
         notes = {"lost": plan.lost()} if settings.remainder == "drop" else {}
-        workers = min(cluster.workers or CPU_COUNT, (plan.memory - plan.held_bytes) // plan.tile_bytes)
         _announce(plan, notes)
 
         writer = stack.enter_context(writing(path, graph, plan.spec, plan.grid, plan.route.basis, notes))
@@ -71,15 +67,15 @@ def encode(
         if cluster.scheduler:
             run_on_cluster(client, plan, tiles, deliver, cluster.workers)
         else:
-            run_on_threads(plan, tiles, deliver, workers)
+            run_on_threads(plan, tiles, deliver, cluster.workers)
     log.info("Wrote %s (%s).", output, size(path.stat().st_size))
     return Path(output)
 
 
 def _loaded(path: AnyPath, memory: int) -> Graph:
     with hdf5.open_file(path, hdf5.GRAPH) as file, hdf5.blaming(path):
-        needed = loading_bytes(file.id.get_filesize(), *read_counts(file))
-    require_memory(needed, memory, "This graph")
+        sizes = file.id.get_filesize(), *read_counts(file)
+    require_room_for_graph(*sizes, memory)
     return Graph.load(path)
 
 

@@ -20,14 +20,13 @@ from glaudio.graph.file import stored_size
 from glaudio.graph.graph import Graph
 from glaudio.graph.laplacian import eigenvalue_bound, laplacian
 from glaudio.settings import SignalSettings
-from glaudio.store.grid import STORED, Grid
+from glaudio.store.grid import CHUNK_BYTES, STORED, Grid
 from glaudio.store.spec import Scaling, SignalSpec
 from glaudio.waves import modes
 from glaudio.waves.solvers import Solver, Spectral
 
 WIDEST = 64
 TILE_BYTES = 1 << 25
-"""What a tile may hold, unless the graph itself is larger."""
 BYTES_PER_ENTRY = 40
 """Peak memory for building the operator, per non-zero entry."""
 
@@ -71,7 +70,7 @@ class Plan:
     @classmethod
     def of(cls, graph: Graph, settings: SignalSettings, scaling: Scaling | None, memory: int) -> "Plan":
         graph_bytes = stored_size(graph) + nbytes(graph.features)
-        require_memory(loading_bytes(graph_bytes, graph.nodes, len(graph.edges)), memory, "This graph")
+        require_room_for_graph(graph_bytes, graph.nodes, len(graph.edges), memory)
         settings = with_choices(graph, settings)
         inputs = Inputs.of(graph, settings, scaling)
         operator = laplacian(graph, settings.laplacian, settings.shift)
@@ -113,20 +112,22 @@ class Plan:
         has_echo = self.spec.settings.structure == "echo" and tile.column == self.grid.blocks[1] - 1
         return Heard(terms[:, own], self.route.echo(self._operator(nodes))[own] if has_echo else None)
 
+    def expand(self, heard: Heard, nodes: slice, out: np.ndarray) -> None:
+        """Put the stored rows of some of a tile's nodes in ``out``, of shape ``(nodes, rows, channels)``."""
+        terms = heard.terms[:, nodes].transpose(1, 0, 2)
+        if self.route.mix is None:
+            out[...] = terms
+        else:
+            np.matmul(self.route.mix, terms, out=out)
+        if heard.echo is not None:
+            out[:, :, -1] = heard.echo[nodes]
+
     def chunks(self, heard: Heard) -> Iterator[np.ndarray]:
         """The tile's zero-padded chunks, one after the other in the same buffer."""
-        chunk = np.zeros(self.grid.chunk, STORED)
-        by_node = heard.terms.transpose(1, 0, 2)
-        for start in range(0, len(by_node), len(chunk)):
-            terms = by_node[start : start + len(chunk)]
-            chunk[len(terms) :] = 0
-            filled = chunk[: len(terms), :, : terms.shape[2]]
-            if self.route.mix is None:
-                filled[...] = terms
-            else:
-                np.matmul(self.route.mix, terms, out=filled)
-            if heard.echo is not None:
-                filled[:, :, -1] = heard.echo[start : start + len(chunk)]
+        chunk, (_, nodes, channels) = np.zeros(self.grid.chunk, STORED), heard.terms.shape
+        for start in range(0, nodes, len(chunk)):
+            chunk[nodes - start :] = 0
+            self.expand(heard, slice(start, start + len(chunk)), chunk[: nodes - start, :, :channels])
             yield chunk
 
     def lost(self) -> float:
@@ -141,16 +142,23 @@ class Plan:
         return float(np.sqrt(missed / total)) if total else 0.0
 
 
-def loading_bytes(graph_bytes: int, nodes: int, edges: int) -> int:
-    """Peak memory for holding a graph and building its operator."""
-    return graph_bytes + BYTES_PER_ENTRY * (2 * edges + nodes)
+def require_room_for_graph(graph_bytes: int, nodes: int, edges: int, memory: int) -> None:
+    """Refuse a budget that cannot hold the graph and build its operator. The figure named has room for a tile too."""
+    loading = graph_bytes + BYTES_PER_ENTRY * (2 * edges + nodes)
+    if loading > memory:
+        require_memory(loading + _allowance(nodes, edges) + 2 * CHUNK_BYTES, memory, "This graph")
+
+
+def _allowance(nodes: int, edges: int) -> int:
+    """What a tile may hold. It grows with the graph, so that a large one still moves several channels a product."""
+    return max(TILE_BYTES, 72 * (nodes + edges))
 
 
 def _cut(graph: Graph, route: Route, channels: int) -> tuple[Grid, list[Tile], int]:
     """The chunk grid, the tiles, and the most nodes that a tile propagates on."""
     largest = int(np.diff(graph.offsets).max())
     least = min(graph.nodes, 8 * largest)  # A tile recomputes the graphs that straddle its two ends.
-    allowance = max(TILE_BYTES, 72 * (graph.nodes + len(graph.edges)) * least // graph.nodes)
+    allowance = _allowance(least, len(graph.edges) * least // graph.nodes)
     width = min(WIDEST, channels)
     while width > 1 and least * width * route.bytes_per_value > allowance:
         width = -(-width // 2)

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch_geometric.data import Data
 from torch_geometric.transforms import BaseTransform
 
-from glaudio.encoding.plan import Plan
+from glaudio.encoding.in_memory import signal_of
 from glaudio.graph.graph import Graph
 from glaudio.settings import Budget, Request, SignalSettings
 
@@ -22,18 +21,12 @@ class WaveTransform(BaseTransform):
     def __init__(self, attr_name: str = "signal", **options: Any) -> None:
         request = Request(None, {"scale": "none", "structure": "none"} | options, SignalSettings, Budget)
         self.attr_name = attr_name
-        self.settings = request[SignalSettings].but(layout="samples")
+        self.settings = request[SignalSettings]
         self.memory = request[Budget].memory
 
     def forward(self, data: Data) -> Data:
         parts = {name: data[name] for name in ("x", "edge_index", "edge_weight") if name in data}
-        graph = Graph.from_pyg(Data(num_nodes=data.num_nodes, **parts))
-        plan = Plan.of(graph, self.settings, None, self.memory)
-        signal = np.empty(plan.grid.shape, np.float32)
-        for tile in plan.tiles:
-            for block, chunk in zip(tile.blocks, plan.chunks(plan.listen(tile)), strict=True):
-                place = signal[plan.grid.nodes(block), :, plan.grid.channels(tile.column)]
-                place[...] = chunk[: place.shape[0], :, : place.shape[2]]
+        signal = signal_of(Graph.from_pyg(Data(num_nodes=data.num_nodes, **parts)), self.settings, self.memory)
         data[self.attr_name] = torch.from_numpy(signal).to(next((part.device for part in parts.values()), "cpu"))
         return data
 

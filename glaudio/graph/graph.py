@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
-import h5py
 import numpy as np
 import scipy.sparse as sp
 import xxhash
@@ -149,8 +147,8 @@ class Graph(Labels):
     def save(self, path: AnyPath) -> None:
         hdf5.refuse_to_replace_other(path, hdf5.GRAPH)
         with staged(path) as partial:
-            require_space(Path(partial), file.stored_size(self) + nbytes(self.features))
-            with h5py.File(partial, "w") as target:
+            require_space(partial, file.stored_size(self) + nbytes(self.features))
+            with hdf5.new_file(partial) as target:
                 file.write_graph(target, self, hdf5.GRAPH)
                 file.write_features(target, self.features)
 

@@ -1,5 +1,6 @@
 """Opening our HDF5 files, and reading from them without trusting them."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,6 +50,39 @@ def open_file(path: AnyPath, expected: str) -> h5py.File:
             f"{path} has format version {version}, and this release reads up to version {VERSION}. Upgrade GLAudio."
         )
     return file
+
+
+class _Deferring(io.FileIO):
+    """Holds back a failed write's error. Told of a full disk while it flushes, HDF5 can crash the process."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = whole = memoryview(data).cast("B")
+        try:
+            while rest and not self.failure:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.failure = error
+            return 0
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[h5py.File]:
+    with _Deferring(path, "w+") as stream:
+        try:
+            with h5py.File(stream, "w") as file:
+                yield file
+        finally:
+            if stream.failure:
+                raise stream.failure
 
 
 def refuse_to_replace_other(path: AnyPath, kind: str) -> None:

@@ -1,6 +1,7 @@
 """From a table's columns to feature channels."""
 
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -38,25 +39,30 @@ def numeric(table: Table, name: str, remedy: str, required: bool = False) -> np.
     return values
 
 
+def folded(text: str) -> str:
+    """What spellings of one word have in common, whatever their case, Unicode form or final full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".") or text
+
+
 def spellings(table: Table, name: str, exact: bool = False) -> tuple[str, ...]:
-    """The sorted values of a text column. Those that differ only in letter case are one, unless ``exact``."""
+    """The sorted values of a text column. Spellings of one word count once, unless ``exact``."""
     counts = Counter({entry["values"]: entry["counts"] for entry in pc.value_counts(table.text(name)).to_pylist()})
     chosen: dict[str, str] = {}
     merged = []
     for value in sorted(counts.keys() - {""}, key=lambda value: (-counts[value], value)):
-        if (kept := chosen.setdefault(value if exact else value.casefold(), value)) != value:
+        if (kept := chosen.setdefault(value if exact else folded(value), value)) != value:
             merged.append(f"{value!r} as {kept!r}")
     if merged:
-        log.warning(f"Column {name!r} mixes letter case: read {listing(merged, 3)}. --categorical keeps them apart.")
+        log.warning(f"Column {name!r} mixes spellings: read {listing(merged, 3)}. --categorical keeps them apart.")
     return tuple(sorted(chosen.values(), key=lambda value: (value.casefold(), value)))
 
 
 def category_codes(values: pa.ChunkedArray | pa.Array, categories: Sequence[str], name: str) -> np.ndarray:
     """Each value's index among ``categories``, or -1 if it is empty or unseen."""
     found = pc.unique(values)
-    index = {category.casefold(): i for i, category in enumerate(categories)}
+    index = {folded(category): i for i, category in enumerate(categories)}
     index |= {category: i for i, category in enumerate(categories)}
-    known = np.array([index.get(value, index.get(value.casefold(), -1)) for value in found.to_pylist()], np.int32)
+    known = np.array([index.get(value, index.get(folded(value), -1)) for value in found.to_pylist()], np.int32)
     codes = known[np.asarray(pc.index_in(values, found))]
     unseen = [value for value, code in zip(found.to_pylist(), known, strict=True) if code < 0 and value]
     if unseen:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,8 +25,17 @@ COMMENT = ("#", "%")
 Row = list[str]
 
 
-def read_cells(path: Path, encoding: str) -> tuple[list[pa.ChunkedArray], np.ndarray, Row | None]:
-    """The trimmed columns, each row's number in the file, and the comment before them if it could be a header."""
+class Cells(NamedTuple):
+    columns: list[pa.ChunkedArray]
+    rows: np.ndarray
+    """Each row's number in the file."""
+    comment: Row | None
+    """The comment just before the rows, if it has the width of a header."""
+    titles: dict[int, Row]
+    """The filled cells of the rows that were passed over as a title, by their numbers."""
+
+
+def read_cells(path: Path, encoding: str) -> Cells:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     try:
         with io.TextIOWrapper(
@@ -76,17 +86,17 @@ def _layout(sample: list[str]) -> tuple[str, int]:
     return best if commonest(best)[0] else ",", commonest(best)[1] if is_regular(best) else 1
 
 
-def _columns(
-    path: Path, rows: Iterator[Row], separator: str, width: int
-) -> tuple[list[pa.ChunkedArray], np.ndarray, Row | None]:
-    first, comment = 1, None
+def _columns(path: Path, rows: Iterator[Row], separator: str, width: int) -> Cells:
+    first, comment, titles = 1, None, {}
     for row in rows:
         filled = [cell for cell in row if cell.strip()]
         if filled and _is_comment(row, width, separator, leading=True):
             names = [row[0].lstrip("#% "), *row[1:]]
             names = names[1:] if separator == SPACES and not names[0] else names
             comment = [name.strip() for name in names] if len(names) == width else None
-        elif filled and not _is_title(row, filled, width):
+        elif filled and _is_title(row, filled, width):
+            titles[first] = filled
+        elif filled:
             rows = chain([row], rows)
             break
         first += 1
@@ -103,7 +113,7 @@ def _columns(
         batches.append([by_column.slice(column * len(kept), len(kept)) for column in range(width)])
         numbers.append(lines[kept])
     columns = [pa.chunked_array([batch[i] for batch in batches], pa.string()) for i in range(width)]
-    return columns, np.concatenate(numbers), comment
+    return Cells(columns, np.concatenate(numbers), comment, titles)
 
 
 def _is_comment(row: Row, width: int, separator: str, leading: bool = False) -> bool:
@@ -115,10 +125,10 @@ def _is_comment(row: Row, width: int, separator: str, leading: bool = False) -> 
 
 
 def _is_title(row: Row, filled: Row, width: int) -> bool:
-    """Whether a row above the table is too short for it, or is one cell that a spreadsheet has padded."""
-    if row[0].lower().startswith("sep="):
+    """Whether a row above the table has another width, or is one cell that a spreadsheet has padded."""
+    if len(row) < width or "".join(row[width:]).strip() or row[0].lower().startswith("sep="):
         return True
-    return width > 1 and (len(filled) == 1 and bool(row[0].strip()))
+    return width > 1 and filled == row[:1]
 
 
 def _regular(path: Path, line: int, row: Row, width: int, separator: str) -> Row:

@@ -87,7 +87,7 @@ def read_edges(
     for index, side in np.argwhere(pairs < 0):
         raise GLAudioError(
             f"The node {table.cell(ends[side], index)!r} at {table.place(index, ends[side])} is not in the node table. "
-            "Add it there, or check the table's --id-column. Identifiers must match exactly."
+            "Add it there, or check the table's --id-column. Case and accents must match exactly."
         )
     others = [name for name in table.names if name not in ends]
     weight, weights = _weight_column(table, settings, others), None

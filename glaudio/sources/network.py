@@ -17,6 +17,7 @@ from glaudio.sources.table import Table, plain
 from glaudio.sources.targets import read_split, read_targets
 
 IDENTIFIERS = ("id", "node", "nodeid", "nodes", "identifier", "name")
+TOTALS = ("total", "totals", "grandtotal", "sum")
 
 
 def from_tables(path: Path, settings: DataSettings, like: Schema | None) -> Graph:
@@ -46,6 +47,9 @@ def from_tables(path: Path, settings: DataSettings, like: Schema | None) -> Grap
     columns, features = read_features(nodes, free, settings, like.columns if like else None)
     schema = Schema(source="tables", id_column=id_column if nodes.has_header else None, columns=columns, **fields)
     pairs, weights = edge_list.read_edges(edges, settings, names)
+    last = len(names) - 1
+    if settings.nodes and plain(nodes.cell(id_column, last)) in TOTALS and not (pairs == last).any():
+        raise GLAudioError(f"The node at {nodes.place(last, id_column)} looks like a row of totals. Remove it.")
     splits = read_split(nodes, settings, targets, schema)
     node_ids = identifiers(len(names), names.to_numpy())
     return Graph(schema, np.array([0, len(names)]), targets, splits, pairs, weights, features, node_ids, identifiers(1))

@@ -1,8 +1,9 @@
 """A user's table: named columns whose cells can be traced back to their rows."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -16,6 +17,8 @@ from glaudio.errors import GLAudioError, suggestion
 from glaudio.settings import DataSettings
 from glaudio.sources import numerals
 from glaudio.sources.delimited import read_cells
+
+log = logging.getLogger(__name__)
 
 TITLE_ROWS = 10
 """How far down a header with known names is looked for."""
@@ -36,6 +39,7 @@ class Table:
     has_header: bool
     decimal: str | None
     comment: list[str] | None = None
+    titles: dict[int, list[str]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path, settings: DataSettings) -> Self:
@@ -49,10 +53,10 @@ class Table:
             rows = np.arange(len(next(iter(columns.values()), ()))) + 1
             table = cls(path, columns, rows, True, settings.decimal)
         else:
-            cells, rows, comment = read_cells(path, settings.encoding.lower())
+            cells, rows, comment, titles = read_cells(path, settings.encoding.lower())
             filled = [i for i, column in enumerate(cells) if pc.any(pc.not_equal(column, "")).as_py()]
             columns = {str(number): cells[i] for number, i in enumerate(filled, start=1)}
-            table = cls(path, columns, rows, False, settings.decimal, comment and [comment[i] for i in filled])
+            table = cls(path, columns, rows, False, settings.decimal, comment and [comment[i] for i in filled], titles)
         if not len(table):
             raise GLAudioError(f"{path} has no rows. Check that it is the right file.")
         return table
@@ -73,8 +77,17 @@ class Table:
         The header is an early row or comment whose names are known; rows above it are a title. Failing
         that, the first row is the header if that was ``given``, or if ``guess`` says so.
         """
-        if self.has_header or given is False:
-            return self
+        table = self if self.has_header or given is False else self._under_header(bool(given), is_known, guess)
+        for row, cells in self.titles.items() if not table.has_header else ():
+            if len(cells) > 1:
+                raise GLAudioError(
+                    f"Row {row} of {self.path} has {len(cells)} cells where the others have {len(self.columns)}, and no "
+                    "header follows it. Complete or remove it, or start it with # if it is a title."
+                )
+            log.warning(f"Passed over row {row} of {self.path} ({cells[0][:40]!r}) as a title.")
+        return table
+
+    def _under_header(self, given: bool, is_known: Callable[[list[str]], bool], guess: Callable[[Self], bool]) -> Self:
         for index in range(min(TITLE_ROWS, len(self))):
             if is_known(self.row(index)):
                 return self._named(self.row(index), index + 1)

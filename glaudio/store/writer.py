@@ -99,7 +99,7 @@ def writing(
         if not partial.exists():
             smaller = "Fewer --steps make it smaller." if basis is not None else "--layout compact may be smaller."
             require_space(path, grid.nbytes + stored_size(graph), smaller)
-            with h5py.File(draft, "w", locking=False) as file:
+            with hdf5.new_file(draft) as file:
                 write_graph(file, graph, hdf5.SIGNALS)
                 write_spec(file, spec)
                 file.attrs.update(notes)

@@ -1,15 +1,11 @@
 """Choosing a device, and moving data to it without stalling it."""
 
-import ctypes
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
 from glaudio.errors import GLAudioError
-
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def device_named(name: str) -> torch.device:
@@ -41,14 +37,3 @@ def side_stream(device: torch.device) -> Iterator[None]:
     with torch.cuda.stream(stream):
         yield
     stream.synchronize()
-
-
-def keep_freed_pages() -> None:
-    """Ask glibc not to return each step's activations to the system, only to fault them in again.
-
-    Those faults can take half of a CPU step. The setting lasts for the rest of the process.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(M_MMAP_THRESHOLD, 1 << 27) or mallopt(M_MMAP_THRESHOLD, 1 << 25)  # Older releases stop at 32 MB.
-        mallopt(M_TRIM_THRESHOLD, 1 << 28)

@@ -14,7 +14,7 @@ from glaudio.models.model import Model
 from glaudio.settings import Machine, ModelSettings, TrainingSettings
 from glaudio.store.reader import Signals
 from glaudio.training.checkpoints import Checkpoint
-from glaudio.training.devices import device_named, keep_freed_pages
+from glaudio.training.devices import device_named
 from glaudio.training.feed import Feed, data_budget, stored_pieces
 from glaudio.training.loop import Loop, Progress
 from glaudio.training.neighbourhoods import Neighbourhoods
@@ -50,7 +50,6 @@ class Experiment:
         self.signals, self.task = signals, Task(signals.schema)
         self.device = device_named(machine.device)
         self.memory = data_budget(signals, machine.memory, "Training on this file")
-        keep_freed_pages()
         self._checkpoints = checkpoints
         self._neighbourhoods: dict[tuple[int, int], Neighbourhoods] = {}
 
@@ -110,7 +109,7 @@ class Experiment:
         """A quarter of the memory is for a step. The splits share most of the rest, by their sizes."""
         memory = self.memory - (predictor.neighbourhoods.nbytes if predictor.neighbourhoods else 0)
         sizes = np.array([self.signals.labels.spans(items)[1].sum() for items in splits])
-        rooms = 0.65 * memory * sizes / max(sizes.sum(), 1)
+        rooms = 0.6 * memory * sizes / max(sizes.sum(), 1)
         return [
             Feed(self.signals, items, predictor.model, int(room), memory // 4)
             for items, room in zip(splits, rooms, strict=True)

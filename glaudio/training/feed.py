@@ -18,6 +18,7 @@ from glaudio.graph.labels import ranges
 from glaudio.models.model import Model
 from glaudio.store.reader import Signals
 from glaudio.training.devices import room_on, side_stream, upload
+from glaudio.training.heap import Heap
 
 READ_BYTES = 1 << 22
 LARGEST_POOL = 1 << 28
@@ -65,11 +66,13 @@ class Feed:
         step_bytes = 3 * node_bytes + 4 * model.width * (2 * self.frontend.samples + ACTIVATIONS * hidden * depth)
         if model.settings.decoder == "transformer":
             step_bytes += 64 * depth * self.frontend.samples**2
-        self._piece_nodes = max(1, min(LARGEST_PIECE, room_on(self.device, working)) // step_bytes)
+        step_room = room_on(self.device, min(LARGEST_PIECE, working))
+        self._piece_nodes = max(1, step_room // step_bytes)
         self._pool_nodes = max(1, min(LARGEST_POOL, room // 2) // node_bytes)
         self._counts = signals.labels.spans(items)[1]
         self.is_resident = node_bytes * int(self._counts.sum()) <= room_on(self.device, room)
         self._kept: Tensor | None = None
+        self._heap = Heap(min(2 * LARGEST_PIECE, working))
 
     def __len__(self) -> int:
         return len(self.items)
@@ -93,6 +96,7 @@ class Feed:
                     sizes = self._on_device(counts[part]) if self.signals.schema.level == "graph" else None
                     ends_batch = done % batch_size == 0 or done == len(self)
                     yield Piece(items[part], ranges(starts[part], counts[part]), signal, sizes, size, ends_batch)
+                    self._heap.tidy()
 
     def _on_device(self, indices: np.ndarray) -> Tensor:
         return upload(torch.from_numpy(indices), self.device)

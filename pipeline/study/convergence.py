@@ -31,7 +31,9 @@ def literal(operator: sp.csr_array, x: np.ndarray, method: str, steps: int) -> n
 
 
 def chebyshev(operator: sp.csr_array, x: np.ndarray, steps: int, tolerance: float = 1e-6) -> np.ndarray:
-    route = Route.of(operator, SignalSettings.of({"steps": steps, "step_size": DURATION / steps, "tolerance": tolerance}), 2)
+    route = Route.of(
+        operator, SignalSettings.of({"steps": steps, "step_size": DURATION / steps, "tolerance": tolerance}), 2
+    )
     assert route.mix is not None
     return np.tensordot(route.mix[:: steps // COMPARED], route.solver(operator, 0)(x), axes=1)
 
@@ -54,7 +56,9 @@ def main() -> None:
         return min(repeat(compute, number=1, repeat=repeats)), error
 
     with threadpool_limits(1):
-        by_step = {name: [measure(partial(literal, operator, x, name, n)) for n in STEPS] for name in ("leapfrog", "verlet")}
+        by_step = {
+            name: [measure(partial(literal, operator, x, name, n)) for n in STEPS] for name in ("leapfrog", "verlet")
+        }
         by_step["chebyshev"] = [measure(partial(chebyshev, operator, x, n)) for n in STEPS]
         by_step["spectral"] = [measure(partial(spectral, operator, x), 1)] * len(STEPS)  # It takes no steps.
         by_tolerance = [measure(partial(chebyshev, operator, x, COMPARED, tolerance)) for tolerance in TOLERANCES]

@@ -28,7 +28,9 @@ def main() -> None:
     ax.set(xlabel="modes kept in each component", ylabel="share of the input lost", ylim=(0, 1.02))
     figure.legend(loc="outside upper center", ncols=4, frameon=False)
     save(figure, REPORTS / "modes.png")
-    rows = [[name, *(f"{curve[modes]:.1%}" if modes in curve else "" for modes in MODES)] for name, curve in losses.items()]
+    rows = [
+        [name, *(f"{curve[modes]:.1%}" if modes in curve else "" for modes in MODES)] for name, curve in losses.items()
+    ]
     write("modes.md", str(__doc__), table(["modes", *map(str, MODES)], rows))
 
 

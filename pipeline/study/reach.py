@@ -37,7 +37,9 @@ def main() -> None:
         graph = long_range(distance)
         # On a ring the renormalized wave covers a hop in about 1.7 units of time.
         for name, method in (("wave", "chebyshev"), ("hops", "hops")):
-            with encoded(graph, method=method, steps=2 * distance, step_size=1.25, scale="none", structure="none") as train:
+            with encoded(
+                graph, method=method, steps=2 * distance, step_size=1.25, scale="none", structure="none"
+            ) as train:
                 results[name].append(train(decoder="mlp", repeats=2))
         build = partial(Residual, depth=distance)
         results["GCN"].append(accuracy(graph, build, 0.005, range(2), decay=0, normalise=False))

@@ -1,7 +1,6 @@
 """Faults for real: processes are killed, and writes fail."""
 
 import os
-import resource
 import signal
 import socket
 import subprocess
@@ -18,7 +17,7 @@ from tests.oracles import SHAPES, noise
 
 # The command, but pausing after its third block, so that a fault arrives at a known point.
 PAUSING = """
-import itertools, sys
+import itertools, signal, sys
 from glaudio.cli import main
 from glaudio.store.writer import Writer
 
@@ -31,6 +30,7 @@ def pausing(*arguments):
         sys.stdin.readline()
 
 Writer.write = pausing
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background shell passes on an ignored Ctrl-C.
 main("encode graph.h5 -o out/s.h5 --workers 1".split())
 """
 
@@ -49,8 +49,7 @@ def earlier(wanted):
 @pytest.fixture
 def paused(earlier):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 (A background shell ignores Ctrl-C.)
-    with subprocess.Popen([sys.executable, "-c", PAUSING], text=True, preexec_fn=restore, **pipes) as process:
+    with subprocess.Popen([sys.executable, "-c", PAUSING], text=True, **pipes) as process:
         assert "paused\n" in iter(process.stdout.readline, "")
         yield process
         process.kill()
@@ -95,10 +94,9 @@ def test_a_second_encoder_is_refused_and_the_first_finishes(cli, paused, wanted)
 
 @pytest.mark.parametrize("room", [10_000, 2_000_000])
 def test_a_write_that_runs_out_of_room_leaves_the_earlier_output(earlier, room):
-    command = [sys.executable, "-B", "-m", "glaudio", "encode", "graph.h5", "-o", "out/s.h5"]
-    result = subprocess.run(
-        command, capture_output=True, text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-    )
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
+    command = [sys.executable, "-Bc", f"{limit}; import glaudio.__main__", "encode", "graph.h5", "-o", "out/s.h5"]
+    result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert "ran out of space" in result.stderr
     assert (os.listdir("out"), Path("out/s.h5").read_bytes()) == (["s.h5"], earlier)

@@ -39,7 +39,10 @@ def test_a_saved_graph_loads_whole(storage):
     graph = Graph.from_scipy(2 * PATH, features, ["b", "", "a"], ["train", "val", "test"], node_ids=["é", "007", "NA"])
     graph.save("graph.h5")
     loaded = Graph.load("graph.h5")
-    assert loaded.fingerprint == Graph.from_scipy(2 * PATH, [[0, 2], [0, 0], [1, 0]], node_ids=["é", "007", "NA"]).fingerprint
+    assert (
+        loaded.fingerprint
+        == Graph.from_scipy(2 * PATH, [[0, 2], [0, 0], [1, 0]], node_ids=["é", "007", "NA"]).fingerprint
+    )
     assert sp.issparse(loaded.features) == sp.issparse(features)
     assert loaded.schema.classes == (("a", "b"),)
     np.testing.assert_array_equal(loaded.targets[:, 0], [1, np.nan, 0])

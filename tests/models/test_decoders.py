@@ -99,7 +99,9 @@ def ssm_step(layer, x, _, state):
     return x + layer.mixer(x + (torch.view_as_complex(modes.readout) * state).real.sum(2)), state
 
 
-@pytest.mark.parametrize(("name", "step"), [("rnn", rnn_step), ("lstm", lstm_step), ("gru", gru_step), ("ssm", ssm_step)])
+@pytest.mark.parametrize(
+    ("name", "step"), [("rnn", rnn_step), ("lstm", lstm_step), ("gru", gru_step), ("ssm", ssm_step)]
+)
 def test_recurrences_in_each_direction(name, step):
     backward, both = built(name, depth=2), built(name, direction="both")
     assert_same(backward, lambda x: unrolled(backward.stacks[0], step)(x.flip(1)))
@@ -135,7 +137,9 @@ def test_mlp(unit):
 
 def test_a_windowed_wave_is_heat():
     times, eigenvalues = 0.5 * np.arange(41), np.linspace(0, 2, 9)
-    windows = decoders.fixed_windows(ModelSettings.of({"decoder": "window", "decoder_options": {"spans": [0, 0.1]}}), times)
+    windows = decoders.fixed_windows(
+        ModelSettings.of({"decoder": "window", "decoder_options": {"spans": [0, 0.1]}}), times
+    )
     heat = np.exp(-np.outer([0, 2.0**2 / 2], eigenvalues))
     np.testing.assert_allclose(windows @ np.cos(np.outer(times, np.sqrt(eigenvalues))), heat, atol=1e-9)
     decoder = built("window")

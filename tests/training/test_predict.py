@@ -33,7 +33,9 @@ def test_predictions_give_the_runs_test_score(node_run, node_signals, node_graph
     assert score == pytest.approx(json.loads((node_run / "metrics.json").read_text())["test"])
 
 
-@pytest.mark.parametrize("options", [*({"decoder": name} for name in BUILT_IN), {"decoder": "gru", "gcn_layers": 2, "pooling": "mean"}])
+@pytest.mark.parametrize(
+    "options", [*({"decoder": name} for name in BUILT_IN), {"decoder": "gru", "gcn_layers": 2, "pooling": "mean"}]
+)
 def test_a_graphs_prediction_does_not_depend_on_its_batch(graph_signals, options):
     glaudio.train(graph_signals, "run", epochs=1, width=8, **options)
     whole = pd.read_csv(glaudio.predict("run", graph_signals, "all.csv"), index_col=0)

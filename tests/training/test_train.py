@@ -102,7 +102,9 @@ def test_shuffling_the_test_labels_changes_no_weight_and_no_choice(node_graph):
     assert first["test"] > second["test"] + 0.3
 
 
-@pytest.mark.parametrize("options", [{"schedule": "plateau", "plateau_patience": 0}, {"consistency": 1, "consistency_batch_size": 70}])
+@pytest.mark.parametrize(
+    "options", [{"schedule": "plateau", "plateau_patience": 0}, {"consistency": 1, "consistency_batch_size": 70}]
+)
 def test_an_interrupted_run_ends_where_an_unbroken_one_does(node_signals, monkeypatch, options):
     options, epochs, review = {"decoder": "mlp", "epochs": 6, "repeats": 2} | options, [], Loop._review
     glaudio.train(node_signals, "unbroken", **options)
@@ -121,7 +123,10 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(node_signals, monkey
         assert not Path("resumed").exists()
     glaudio.train(node_signals, "resumed", **options)
     assert epochs == [1, 2, 3, 4, 4, 5, 6, 1, 2, 3, 3, 4, 5, 6]
-    assert (weights("resumed"), history("resumed", "val_loss")) == (weights("unbroken"), history("unbroken", "val_loss"))
+    assert (weights("resumed"), history("resumed", "val_loss")) == (
+        weights("unbroken"),
+        history("unbroken", "val_loss"),
+    )
     assert sorted(os.listdir()) == ["resumed", "unbroken"]
 
 
@@ -159,7 +164,9 @@ def test_the_consistency_loss_is_the_distance_to_the_sharpened_mean():
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 @pytest.mark.parametrize("decoder", BUILT_IN)
-@pytest.mark.parametrize("options", [{"device": "cpu"}, {"device": "cuda"}, {"device": "cuda", "bfloat16": True, "gcn_layers": 1}])
+@pytest.mark.parametrize(
+    "options", [{"device": "cpu"}, {"device": "cuda"}, {"device": "cuda", "bfloat16": True, "gcn_layers": 1}]
+)
 def test_a_run_moves_between_cpu_and_cuda(node_signals, monkeypatch, decoder, options):
     monkeypatch.setattr("glaudio.training.feed.room_on", lambda *_: 40_000)  # Stream, in several pools.
     assert glaudio.train(node_signals, "run", decoder=decoder, epochs=15, **options)["test"] > 0.8

@@ -70,7 +70,9 @@ def _options(settings: ModelSettings) -> dict[str, Any]:
     known = [name for name in parameters if name not in (*SHAPING, "width", "samples", "inputs", "times", "bound")]
     for name, value in options.items():
         if name not in known:
-            raise GLAudioError(f"The decoder {settings.decoder} has no option {name!r}. It has: {listing(known) or 'none'}.")
+            raise GLAudioError(
+                f"The decoder {settings.decoder} has no option {name!r}. It has: {listing(known) or 'none'}."
+            )
         try:
             options[name] = TypeAdapter(parameters[name].annotation).validate_python(value)
         except ValidationError as error:
@@ -89,7 +91,9 @@ def build(settings: ModelSettings, samples: int, inputs: int, times: np.ndarray,
     name, cls = settings.decoder, find(settings.decoder)
     signature = inspect.signature(cls)
     shaping = {key: value for key in SHAPING if (value := getattr(settings, key)) is not None}
-    used_elsewhere = {"dropout", "activation"} if settings.head_depth or settings.embedding == "nonlinear" else {"dropout"}
+    used_elsewhere = (
+        {"dropout", "activation"} if settings.head_depth or settings.embedding == "nonlinear" else {"dropout"}
+    )
     for key in shaping.keys() - signature.parameters.keys() - used_elsewhere:
         raise GLAudioError(f"The decoder {name} has no {key}. Leave out {flag(key)}.")
     offered = shaping if is_users_own(name) else shaping | {"inputs": inputs, "times": times, "bound": bound}

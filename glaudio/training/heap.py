@@ -1,0 +1,32 @@
+"""Keeping glibc's allocator fast and within the memory budget. Elsewhere this does nothing.
+
+By default each step's activations go back to the system and are faulted in again, which can take
+half of a CPU step. Kept without limit, batches of varying size fragment the heap into gigabytes.
+So freed pages are kept, and released whenever they outgrow an allowance.
+"""
+
+import ctypes
+import platform
+
+import psutil
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+class Heap:
+    """The allocator's thresholds stay raised for the rest of the process."""
+
+    def __init__(self, allowance: int) -> None:
+        self._allowance, self._process = allowance, psutil.Process()
+        self._floor = self._process.memory_info().rss
+        if LIBC:
+            LIBC.mallopt(M_TRIM_THRESHOLD, 1 << 28)
+            if not LIBC.mallopt(M_MMAP_THRESHOLD, 1 << 27):
+                LIBC.mallopt(M_MMAP_THRESHOLD, 1 << 25)  # The most that older releases allow.
+
+    def tidy(self) -> None:
+        """Call this between steps."""
+        if LIBC and self._process.memory_info().rss > self._floor + self._allowance:
+            LIBC.malloc_trim(0)
+            self._floor = self._process.memory_info().rss
