@@ -67,7 +67,8 @@ def report(scratch: Path) -> list[str]:
         size, error = output.stat().st_size, agreement(output, baseline)
         found[f"bare write of {size / 1e9:.2f} GB"] = bare = measure(bare_write, output, size, repeats=5, output=output)
         notes.append(
-            f"`{layout}` takes {encoded.seconds / bare.seconds:.2f} times its bare write, and is within {error:.0e} of the recurrence."
+            f"`{layout}` takes {encoded.seconds / bare.seconds:.2f} times its bare write, "
+            f"and is within {error:.0e} of the recurrence."
         )
     title = "Cora, leapfrog, normalized, 200 steps of 0.1, 1,433 channels. No way waits for the disk to sync."
     return [title, ratios(found), " ".join(notes)]

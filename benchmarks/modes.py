@@ -5,6 +5,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import scipy.sparse as sp
 from scipy.sparse.linalg import eigsh
 
 import glaudio
@@ -39,7 +40,7 @@ def loop_over_eigh(path: Path, output: Path) -> Work:
     graph = glaudio.Graph.load(path)
 
     def work() -> np.ndarray:
-        operator, x = laplacian(graph), graph.features.toarray()  # type: ignore[union-attr]
+        operator, x = laplacian(graph), sp.csr_array(graph.features).toarray()
         signal = np.empty((graph.nodes, 21, x.shape[1]), np.float32)
         for start, stop in pairwise(graph.offsets):
             values, vectors = np.linalg.eigh(operator[start:stop, start:stop].toarray())

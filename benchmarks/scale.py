@@ -45,7 +45,8 @@ def report(scratch: Path) -> list[str]:
         own = measure(ours, path, output, 32, "samples", repeats=repeats + 1, output=output)
         seconds.append(np.array([baseline.seconds, own.seconds]))
         paragraphs += [
-            f"{nodes:,} nodes, a file of {output.stat().st_size / 1e9:.1f} GB, within {agreement(output, baseline):.0e} of the recurrence:",
+            f"{nodes:,} nodes, a file of {output.stat().st_size / 1e9:.1f} GB, "
+            f"within {agreement(output, baseline):.0e} of the recurrence:",
             ratios({"plain SciPy recurrence, then h5py": baseline, "**GLAudio**": own}),
         ]
     growth = seconds[1] / seconds[0]

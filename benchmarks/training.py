@@ -32,7 +32,7 @@ class Online(nn.Module):
             velocity = velocity - H * self.propagate(x, edges, weights)
             below = x = x + H * velocity
             for level, (drive, act) in enumerate(zip(self.drives, (functional.leaky_relu, torch.relu), strict=True)):
-                u[level] = u[level] + DT * act(self.stiffness[level] * z[level] + drive(below))  # type: ignore[operator]
+                u[level] = u[level] + DT * act(self.stiffness[level] * z[level] + drive(below))
                 below = z[level] = z[level] + DT * u[level]
         return self.head(below)
 

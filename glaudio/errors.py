@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from importlib.util import find_spec
 
+import numpy as np
+
 
 class GLAudioError(ValueError):
     """Input that cannot be used. The message names the cause and the remedy."""
@@ -14,7 +16,7 @@ class DivergenceError(GLAudioError):
     """Training reached a loss that is not a number."""
 
 
-def listing(values: Sequence[object], most: int = 5) -> str:
+def listing(values: Sequence[object] | np.ndarray, most: int = 5) -> str:
     """The first few values, and a count of the rest."""
     shown = ", ".join(str(value) for value in values[:most])
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

@@ -84,7 +84,9 @@ def accuracy(
     if normalise:
         features = sp.diags_array(1 / np.maximum(features.sum(axis=1), 1e-12)) @ features
     entries = features.tocoo()
-    x = torch.sparse_coo_tensor(np.stack(entries.coords), entries.data, entries.shape, check_invariants=True)
+    x = torch.sparse_coo_tensor(
+        torch.tensor(np.stack(entries.coords)), entries.data, entries.shape, check_invariants=True
+    )
     x, edges = x.coalesce().float(), to_undirected(torch.from_numpy(graph.edges.T))
     y = torch.from_numpy(np.nan_to_num(graph.targets[:, 0])).long()
     train, val, test = (torch.from_numpy(graph.splits[0] == code) for code in (1, 2, 3))

@@ -76,7 +76,8 @@ def main() -> None:
         "Made by `dvc repro pipeline/dvc.yaml:paper-report`. [The method and its limits](../docs/paper.md).",
         "## Table 1: node classification",
         "Test accuracy on the public split, or on WebKB's split 0: mean and standard deviation over seeds 0 to 9. "
-        "GLAudio trains for 300 epochs and reports the last. Our baselines train for 200 and report the best on validation.",
+        "GLAudio trains for 300 epochs and reports the last, but on Cornell the best on validation. "
+        "Our baselines train for 200 and report the best on validation.",
         table_1(),
         "## Table 2: ZINC",
         "Test MAE, without bond types.",

@@ -16,7 +16,7 @@ class Trainer(Protocol):
 
 @contextmanager
 def encoded(graph: glaudio.Graph | str, recipe: str | None = None, **signal: Any) -> Iterator[Trainer]:
-    """Yields a function that trains on the graph's signal. A name such as ``best/cora`` is a file in ``data/graphs``."""
+    """Yields a function that trains on the graph's signal. ``best/cora`` names a file in ``data/graphs``."""
     with TemporaryDirectory(dir="data") as folder:
         source = graph if isinstance(graph, glaudio.Graph) else f"data/graphs/{graph}.h5"
         path, runs = glaudio.encode(source, Path(folder, "signals.h5"), recipe=recipe, **signal), count()

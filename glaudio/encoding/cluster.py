@@ -51,7 +51,8 @@ def connected(address: str) -> Iterator[Client]:
 def run_on_cluster(client: Client, plan: Plan, tiles: list[Tile], deliver: Deliver, workers: int | None) -> None:
     """A tile is submitted only when another has been written, so results cannot pile up."""
     name, waiting = f"glaudio-{uuid4().hex}", iter(tiles)
-    running, finished = {}, as_completed(loop=client.loop)
+    running: dict[Future, Tile] = {}
+    finished = as_completed(loop=client.loop)
     if not client.nthreads():
         log.info("Waiting for a worker to join the scheduler.")
     try:

@@ -29,9 +29,9 @@ def canonical_edges(
     place = locate or (lambda row: f"edge ({ends[row, 0]}, {ends[row, 1]})")
     if values.shape != (len(ends),):
         raise GLAudioError(f"There are {len(ends)} edges but weights of shape {values.shape}. Give one weight an edge.")
-    for row in np.flatnonzero(((ends < 0) | (ends >= nodes)).any(axis=1)):
+    for row in np.flatnonzero(((ends < 0) | (ends >= nodes)).any(axis=1))[:1].tolist():
         raise GLAudioError(f"There are {nodes} nodes, so {place(row)} is out of range. Number nodes from 0.")
-    for row in np.flatnonzero(~np.isfinite(values) | (values < 0)):
+    for row in np.flatnonzero(~np.isfinite(values) | (values < 0))[:1].tolist():
         fault = "negative" if values[row] < 0 else "NaN or infinite"
         raise GLAudioError(
             f"The weight {values[row]:g} at {place(row)} is {fault}. Make every weight finite and 0 or more."

@@ -1,14 +1,14 @@
 """Node features: a float32 array, or a CSR array that stays sparse."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
 from glaudio.errors import GLAudioError
 
-Features = np.ndarray | sp.csr_array
+Features: TypeAlias = np.ndarray | sp.csr_array
 BLOCK = 1 << 18
 """Values handled at once, so that a pass over the features needs no second copy of them."""
 

@@ -86,7 +86,9 @@ class Graph(Labels):
         Reads ``x``, ``edge_index``, ``edge_weight``, ``y`` and the masks of one or many folds.
         """
         arrays = pyg_arrays(data)
-        return cls._from_arrays(**arrays | ({} if splits is None else {"splits": splits}), task=task)
+        if splits is not None:
+            arrays["splits"] = splits
+        return cls._from_arrays(**arrays, task=task)
 
     @classmethod
     def from_networkx(
@@ -124,8 +126,9 @@ class Graph(Labels):
             raise GLAudioError(f"The offsets must end with the number of nodes, {nodes}.")
         if not columns and matrix.shape[1]:
             columns = (Column(name="x", kind="vector", size=matrix.shape[1]),)
+        fields: dict[str, Any] = {}
         if targets is None:
-            values, fields = np.zeros((nodes if offsets is None else len(starts) - 1, 0)), {}
+            values = np.zeros((nodes if offsets is None else len(starts) - 1, 0))
         else:
             values, fields = array_targets(targets, task)
         per_graph = offsets is not None and len(values) == len(starts) - 1

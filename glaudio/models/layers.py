@@ -1,12 +1,18 @@
 """Small parts that several models share."""
 
+from collections.abc import Callable
 from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 LEAK = 0.01
-ACTIVATIONS = {"relu": nn.ReLU, "leaky_relu": partial(nn.LeakyReLU, LEAK), "gelu": nn.GELU, "tanh": nn.Tanh}
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "relu": nn.ReLU,
+    "leaky_relu": partial(nn.LeakyReLU, LEAK),
+    "gelu": nn.GELU,
+    "tanh": nn.Tanh,
+}
 
 
 class ChannelDropout(nn.Module):

@@ -3,7 +3,8 @@
 import logging
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,7 @@ from glaudio.sources.table import Table
 log = logging.getLogger(__name__)
 
 MOST_CATEGORIES = 20_000
-FILLS = {"mean": np.nanmean, "median": np.nanmedian, "zero": lambda _: 0}
+FILLS: dict[str, Callable[[np.ndarray], Any]] = {"mean": np.nanmean, "median": np.nanmedian, "zero": lambda _: 0}
 
 
 def numeric(table: Table, name: str, remedy: str, required: bool = False) -> np.ndarray | None:
@@ -32,7 +33,7 @@ def numeric(table: Table, name: str, remedy: str, required: bool = False) -> np.
         )
         if numbers < other.sum():
             return None
-    for index in np.flatnonzero(other | (np.abs(values) > np.finfo(np.float32).max)):
+    for index in np.flatnonzero(other | (np.abs(values) > np.finfo(np.float32).max))[:1].tolist():
         raise GLAudioError(
             f"{table.cell(name, index)!r} at {table.place(index, name)} is not a usable number. {remedy}"
         )
@@ -122,6 +123,6 @@ def _categories(table: Table, name: str, is_wanted: bool) -> tuple[str, ...]:
     if count > MOST_CATEGORIES or (count > max(20, 0.9 * len(table)) and not is_wanted):
         raise GLAudioError(
             f"Column {name!r} of {table.path} has {count:,} different values in {len(table):,} rows, so it looks like "
-            f"an identifier or free text (a category may have {MOST_CATEGORIES:,}). Leave it out with --ignore {name!r}."
+            f"an identifier or free text (the limit is {MOST_CATEGORIES:,}). Leave it out with --ignore {name!r}."
         )
     return spellings(table, name, exact=is_wanted)

@@ -94,7 +94,7 @@ def read_edges(
     if weight is not None:
         weights = numeric(table, weight, "Correct it, or pass --weight-column none.", required=True)
         assert weights is not None
-        for index in np.flatnonzero(np.isnan(weights)):
+        for index in np.flatnonzero(np.isnan(weights))[:1].tolist():
             raise GLAudioError(f"The weight at {table.place(index, weight)} is empty or NaN. Fill it in.")
         others.remove(weight)
     weighted = "unweighted" if weight is None else f"weighted by {weight!r}"

@@ -1,5 +1,7 @@
 """Data sets that are made on the spot, and on which the graph matters."""
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -35,4 +37,4 @@ def long_range(distance: int = 10, rings: int = 500, classes: int = 5, noise: fl
     return Graph.from_scipy(sp.block_diag([ring] * rings), features, targets, splits, task="multiclass")
 
 
-GENERATED = {"demo": communities, "long-range": long_range}
+GENERATED: dict[str, Callable[[], Graph]] = {"demo": communities, "long-range": long_range}

@@ -141,8 +141,9 @@ def _report_invalid(table: Table, smiles: str, valid: np.ndarray, skips: bool) -
         return
     (bad,) = np.nonzero(~valid)
     report = (
-        f"{len(bad):,} SMILES in column {smiles!r} of {table.path} do not parse (or pass {LONGEST_SMILES:,} characters), "
-        f"such as {table.cell(smiles, bad[0])[:40]!r}: row {listing(table.rows[bad].tolist(), 10)}."
+        f"{len(bad):,} SMILES in column {smiles!r} of {table.path} do not parse "
+        f"(or pass {LONGEST_SMILES:,} characters), such as {table.cell(smiles, bad[0])[:40]!r}: "
+        f"row {listing(table.rows[bad].tolist(), 10)}."
     )
     if not skips or not valid.any():
         raise GLAudioError(f"{report} Correct them{', or pass --skip-invalid' if valid.any() else ''}.")
@@ -174,5 +175,6 @@ def _warn_of_leaks(table: Table, canonical: list[str], codes: np.ndarray) -> Non
     leaks = ["=".join(map(str, table.rows[rows][:4])) for rows in copies.values() if len(set(codes[rows])) > 1]
     if leaks:
         log.warning(
-            f"{len(leaks):,} molecules have duplicates across splits, which flatters the scores: rows {listing(leaks, 3)}."
+            f"{len(leaks):,} molecules have duplicates across splits, which flatters the scores: "
+            f"rows {listing(leaks, 3)}."
         )

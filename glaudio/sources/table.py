@@ -81,8 +81,8 @@ class Table:
         for row, cells in self.titles.items() if not table.has_header else ():
             if len(cells) > 1:
                 raise GLAudioError(
-                    f"Row {row} of {self.path} has {len(cells)} cells where the others have {len(self.columns)}, and no "
-                    "header follows it. Complete or remove it, or start it with # if it is a title."
+                    f"Row {row} of {self.path} has {len(cells)} cells where the others have {len(self.columns)}, "
+                    "and no header follows it. Complete or remove it, or start it with # if it is a title."
                 )
             log.warning(f"Passed over row {row} of {self.path} ({cells[0][:40]!r}) as a title.")
         return table
@@ -105,7 +105,7 @@ class Table:
         echoes = np.ones(len(table), bool)
         for name in names[:3]:
             echoes &= pc.equal(columns[name], name).to_numpy()
-        for index in np.flatnonzero(echoes):
+        for index in np.flatnonzero(echoes)[:1].tolist():
             raise GLAudioError(f"Row {table.rows[index]} of {self.path} repeats the header. Remove it.")
         return table
 
@@ -175,7 +175,7 @@ class Table:
         """A column that must be filled, and different in every row."""
         names = self.filled(name)
         codes = pc.index_in(names, names).to_numpy()
-        for index in np.flatnonzero(codes != np.arange(len(self))):
+        for index in np.flatnonzero(codes != np.arange(len(self)))[:1].tolist():
             raise GLAudioError(
                 f"The identifier {self.cell(name, index)!r} at {self.place(index, name)} repeats row "
                 f"{self.rows[codes[index]]}. Make it unique, or name another --id-column."

@@ -39,7 +39,7 @@ def read_targets(table: Table, settings: DataSettings, like: Schema | None) -> t
     most = MOST_INTEGER_CLASSES if len(names) == 1 else 2
     is_continuous = any(len(values) > most or (values % 1).any() for values in found.values())
     if len(found) == len(names) and (settings.task == "regression" or (settings.task == "auto" and is_continuous)):
-        return np.column_stack([numbers[name] for name in found]), {
+        return np.array(list(numbers.values())).T.copy(), {
             "task": "regression",
             "targets": tuple(names),
         }

@@ -63,7 +63,7 @@ class SignalDataset(Dataset[tuple[Tensor, Tensor]]):
         return vars(self) | {"_blocks": OrderedDict()}
 
     def collate(self, batch: Sequence[tuple[Tensor, Tensor]]) -> tuple[Tensor, ...]:
-        """``(signal, target)`` for nodes. For graphs ``(signal, graph, target)``, where node ``i`` is in ``graph[i]``."""
+        """``(signal, target)`` for nodes. For graphs ``(signal, graph, target)``: node ``i`` is in ``graph[i]``."""
         if self.signals.schema.level == "node":
             return tuple(default_collate(list(batch)))
         signals, targets = zip(*batch, strict=True)

@@ -49,8 +49,9 @@ def predict(
     with Signals(signals) as source, exported(output) as partial:
         _require_match(record.spec, source.spec)
         if fold is None:
-            fold = record.training.fold if record.training.fold in range(len(source.labels.splits)) else 0
-        items = source.split(split.strip().lower(), int(fold))
+            own = record.training.fold
+            fold = own if isinstance(own, int) and own < len(source.labels.splits) else 0
+        items = source.split(split.strip().lower(), fold)
         if not len(items):
             raise GLAudioError(f"The {split} split of {signals} is empty. Pass --split all.")
         model = load_model(Path(run), record, decoder)
@@ -99,7 +100,8 @@ def _require_match(trained: SignalSpec, given: SignalSpec) -> None:
         differing = sorted(set(given.channels) ^ set(trained.channels))
         detail = listing(differing, 3) if differing else "their order"
         raise GLAudioError(
-            f"The signal's {len(given.channels)} channels differ from the run's {len(trained.channels)} in {detail}. {REMEDY}"
+            f"The signal's {len(given.channels)} channels differ from the run's {len(trained.channels)} "
+            f"in {detail}. {REMEDY}"
         )
     if len(given.times) != len(trained.times) or not np.allclose(given.times, trained.times, rtol=1e-6, atol=0):
         grids = [f"{spec.settings.steps} steps of {spec.settings.step_size:.6g}" for spec in (given, trained)]
@@ -111,7 +113,7 @@ def _require_match(trained: SignalSpec, given: SignalSpec) -> None:
             raise GLAudioError(f"The signal has {flag(name)} {ours}, and the run was trained on {theirs}. {REMEDY}")
     if given.schema.level != trained.schema.level:
         raise GLAudioError(
-            f"The run predicts for each {trained.schema.level}, but the signal's items are {given.schema.level}s. {REMEDY}"
+            f"The run scores {trained.schema.level}s, but the signal's items are {given.schema.level}s. {REMEDY}"
         )
     if methods[0] != methods[1]:
         log.warning("The signal was computed by %s, and the run was trained on %s.", *methods)

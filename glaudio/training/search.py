@@ -81,8 +81,10 @@ def _is_recipe(path: Path) -> bool:
 
 def _study(journal: Path, name: str, sign: int) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    storage, direction = JournalStorage(JournalFileBackend(str(journal))), "maximize" if sign > 0 else "minimize"
-    return optuna.create_study(storage=storage, study_name=name, direction=direction, load_if_exists=True)
+    storage = JournalStorage(JournalFileBackend(str(journal)))
+    return optuna.create_study(
+        storage=storage, study_name=name, direction="maximize" if sign > 0 else "minimize", load_if_exists=True
+    )
 
 
 def _finished(study: optuna.Study) -> int:

@@ -17,7 +17,7 @@ def channel_index(signals: Signals, name: str) -> int:
 
 
 def chosen_channels(signals: Signals, names: Sequence[str], heard: np.ndarray, count: int) -> list[int]:
-    """The named channels, or else the ``count`` that vary most over time in ``heard``, of shape ``(samples, channels)``."""
+    """The named channels, or else the ``count`` that vary most in ``heard``, which is ``(samples, channels)``."""
     if names:
         return [channel_index(signals, name) for name in names]
     return np.argsort(-heard.astype(np.float64).std(axis=0), kind="stable")[:count].tolist()

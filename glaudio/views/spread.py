@@ -34,7 +34,18 @@ def spread(signals: Signals, node: int, channels: Sequence[str]) -> Figure:
     for ax, sample, colours in zip(axes, samples, values.T, strict=True):
         ax.add_collection(LineCollection(list(places[np.column_stack(links.coords)]), colors="0.75", linewidths=0.6))
         size = np.clip(2500 / len(near), 10, 90)
-        dots = ax.scatter(*places.T, size, colours, cmap="RdBu_r", vmin=-limit, vmax=limit, ec="0.45", lw=0.3, zorder=3)
+        dots = ax.scatter(
+            places[:, 0],
+            places[:, 1],
+            size,
+            colours,
+            cmap="RdBu_r",
+            vmin=-limit,
+            vmax=limit,
+            ec="0.45",
+            lw=0.3,
+            zorder=3,
+        )
         ax.set(title=f"t = {signals.times[sample]:.3g}", aspect="equal")
         ax.set_axis_off()
     figure.colorbar(dots, ax=axes, shrink=0.7, pad=0.01, label=literal(signals.channels[index]))
@@ -42,7 +53,7 @@ def spread(signals: Signals, node: int, channels: Sequence[str]) -> Figure:
 
 
 def positions(links: sp.coo_array) -> np.ndarray:
-    """``(nodes, 2)`` places whose distances follow the connected graph's: classical scaling, then stress majorisation."""
+    """``(nodes, 2)`` places whose distances follow the graph's: classical scaling, then stress majorisation."""
     count = links.shape[0]
     if count < 3:
         return np.eye(count, 2)

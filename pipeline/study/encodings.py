@@ -29,7 +29,8 @@ TRAINING: dict[str, dict[str, Any]] = {
 
 
 def scores(name: str) -> dict[str, dict[str, Any]]:
-    found, training = {}, TRAINING[name] | {"repeats": 3}
+    found: dict[str, dict[str, Any]] = {}
+    training = TRAINING[name] | {"repeats": 3}
     for label, signal in ENCODINGS.items():
         with encoded(f"best/{name}", structure="degree" if name == "zinc" else "auto", **signal) as train:
             if not found:

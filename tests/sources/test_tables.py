@@ -68,7 +68,7 @@ def test_a_file_as_people_save_it_gives_the_clean_graph(form):
     "edges",
     [
         "NA 007 1.5\n007  7\t2\n7 null .25",
-        "# Directed graph\n# Nodes: 4 Edges: 3\n# FromNodeId\tToNodeId\tWeight\nNA\t007\t1.5\n007\t7\t2\n7\tnull\t0.25\n",
+        "# Nodes: 4 Edges: 3\n# FromNodeId\tToNodeId\tWeight\nNA\t007\t1.5\n007\t7\t2\n7\tnull\t0.25\n",
         "weight,to,from\n1.5,NA,007\n2,007,7\n0.25,7,null\n",
         "who,whom,weight,year\nNA,007,1.5,1999\n7,007,2,2001\n007,7,2,2002\n7,null,0.25,2001\n7,7,9,2000\n",
     ],

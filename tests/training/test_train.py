@@ -26,8 +26,8 @@ def history(run, name):
 
 
 @pytest.mark.parametrize("decoder", BUILT_IN)
-def test_every_decoder_learns_what_features_alone_cannot(node_signals, decoder):
-    assert glaudio.train(node_signals, "run", decoder=decoder, epochs=15)["test"] > 0.8
+def test_every_decoder_learns_what_features_alone_cannot(node_graph, decoder):
+    assert glaudio.train(glaudio.encode(node_graph, "s.h5", steps=10), "run", decoder=decoder, epochs=15)["test"] > 0.8
 
 
 def test_auto_chooses_on_validation_and_reports_sample_0(node_signals, cli):
@@ -141,7 +141,7 @@ def test_plateau_early_stopping_and_the_kept_epoch(node_signals):
 
 def test_a_loss_that_turns_nan_stops_with_advice_and_spares_the_earlier_run(node_signals, node_run, cli):
     shutil.copytree(node_run, "run")
-    assert "--learning-rate" in cli.refusal("train -o run --decoder oscillator --dt 1e6 --epochs 2", node_signals)
+    assert "--learning-rate" in cli.refusal("train -o run --decoder oscillator --dt 1e12 --epochs 2", node_signals)
     assert (os.listdir(), weights("run")) == (["run"], weights(node_run))
 
 

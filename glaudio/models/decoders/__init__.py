@@ -84,7 +84,7 @@ def fixed_windows(settings: ModelSettings, times: np.ndarray) -> np.ndarray | No
     """``(windows, samples)``, if the decoder reads weighted sums over time in place of the samples."""
     if is_users_own(settings.decoder) or not hasattr(cls := find(settings.decoder), "fixed_windows"):
         return None
-    return np.asarray(cls.fixed_windows(times, **_options(settings)))  # type: ignore[operator]
+    return np.asarray(cls.fixed_windows(times, **_options(settings)))
 
 
 def build(settings: ModelSettings, samples: int, inputs: int, times: np.ndarray, bound: float) -> nn.Module:
@@ -106,5 +106,5 @@ def build(settings: ModelSettings, samples: int, inputs: int, times: np.ndarray,
             f"Cannot build {name}(width=, samples=, **options): {error}. Check --decoder-options."
         ) from None
     if is_users_own(name) and inputs != settings.width:
-        return nn.Sequential(nn.Linear(inputs, arguments["width"]), cls(**arguments))
+        return nn.Sequential(nn.Linear(inputs, settings.width or inputs), cls(**arguments))
     return cls(**arguments)

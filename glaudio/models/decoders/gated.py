@@ -6,6 +6,8 @@ from torch import Tensor, nn
 
 from glaudio.models.decoders.recurrent import Recurrent
 
+ROUNDING = 64
+
 
 class GatedLayer(nn.Module):
     def __init__(self, cell: nn.RNNBase) -> None:
@@ -13,7 +15,9 @@ class GatedLayer(nn.Module):
         self.cell = cell
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.cell(x)[0]
+        # Batches of graphs differ in their node counts, and oneDNN builds and keeps a kernel for each count.
+        spare = -len(x) % ROUNDING if len(x) > ROUNDING and x.is_cpu else 0
+        return self.cell(nn.functional.pad(x, (0, 0, 0, 0, 0, spare)))[0][: len(x)]
 
 
 class Gated(Recurrent):

@@ -46,7 +46,7 @@ class Window(nn.Module):
         return windows / windows.sum(axis=1, keepdims=True)
 
     def forward(self, x: Tensor) -> Tensor:
-        logits = self.mixture
+        logits: Tensor = self.mixture
         if self.training and self.jitter:
             logits = logits + self.jitter * torch.randn_like(x[..., :1])
         mixed = (x * logits.softmax(-2)).sum(1) + self.bias

@@ -27,8 +27,8 @@ training:
   optimizer: adam
   weight_decay: 0
   clip: 1
-  epochs: 14
-  batch_size: 16
+  epochs: 10
+  batch_size: 8
   learning_rate: 0.002
   schedule: cosine
   bfloat16: true
