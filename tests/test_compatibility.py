@@ -1,0 +1,57 @@
+"""What released versions promised. Names may be added, and nothing here may be removed or regenerated."""
+
+import inspect
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import glaudio
+from glaudio.cli import main
+from glaudio.models.decoders import BUILT_IN
+from tests.oracles import dense_laplacian, error, exact
+
+V1 = Path(__file__).parent / "fixtures" / "v1"
+SURFACE = json.loads((V1 / "surface.json").read_text())
+
+
+@pytest.mark.parametrize("name", SURFACE["python"])
+def test_public_callables_keep_their_arguments_in_order(name):
+    found, promised = glaudio, SURFACE["python"][name]
+    for part in name.split("."):
+        found = getattr(found, part)
+    assert [argument for argument in inspect.signature(found).parameters if argument in promised] == promised
+
+
+def test_the_public_names_are_exactly_those_pinned():
+    assert set(glaudio.__all__) == {name.split(".")[0] for name in SURFACE["python"]} | {"GLAudioError"}
+    assert set(SURFACE["decoders"]) <= set(BUILT_IN)
+
+
+@pytest.mark.parametrize("command", SURFACE["flags"])
+def test_commands_keep_their_flags(command):
+    flags = {flag for option in main.commands[command].params for flag in (*option.opts, *option.secondary_opts)}
+    assert set(SURFACE["flags"][command]) <= flags
+
+
+@pytest.mark.parametrize("layout", ["samples", "compact"])
+def test_version_1_files_open_whole(cli, layout):
+    graph = glaudio.Graph.load(V1 / "graph.h5")
+    weights = np.zeros((10, 10))
+    weights[*graph.edges.T] = graph.weights
+    with glaudio.open(V1 / f"{layout}.h5") as signals:
+        assert signals.node_ids.tolist() == [f"p{i}" for i in range(1, 11)]
+        assert signals.channels == ["pages", "venue=conference", "venue=journal", "venue=workshop", "log_degree"]
+        assert signals.fingerprint == graph.fingerprint
+        np.testing.assert_array_equal(signals.targets[:, 0], [1, 1, 1, 1, np.nan, 0, 0, 0, 0, 0])
+        assert error(signals[:], exact(dense_laplacian(weights + weights.T), signals[:, 0], signals.times)) < 1e-5
+        assert error(glaudio.open(glaudio.encode(graph, "s.h5", like=V1 / "run"))[:], signals[:]) < 1e-5
+    assert "verified" in cli("info --verify", V1 / f"{layout}.h5")
+
+
+@pytest.mark.parametrize("layout", ["samples", "compact"])
+def test_a_version_1_run_predicts_what_it_did(layout):
+    found = pd.read_csv(glaudio.predict(V1 / "run", V1 / f"{layout}.h5", "p.csv"))
+    pd.testing.assert_frame_equal(found, pd.read_csv(V1 / "predictions.csv"), atol=1e-4)
