@@ -23,11 +23,11 @@ bench: .venv/dev
 	$(BIN)/python -m benchmarks $(ONLY)
 
 experiments: dvc .venv/dev
-	$(BIN)/dvc repro pipeline/dvc.yaml
+	$(BIN)/dvc repro $(addprefix pipeline/dvc.yaml:,paper-report best best-report study picture)
 
 results:
 	mkdir -p results
-	cp data/reports/*.md data/reports/*.png results/
+	cp $(filter-out %/demo.md,$(wildcard data/reports/*.md data/reports/*.png)) results/
 
 dvc: .venv/base
 	test -e .git || $(BIN)/dvc config --local core.no_scm true

@@ -43,6 +43,7 @@ def ours(path: Path, output: Path, steps: int, layout: str) -> Work:
 
 
 def bare_write(output: Path, size: int) -> Work:
+    """One megabyte, over and over, from one thread."""
     block = np.random.default_rng(0).bytes(1 << 20)
 
     def work() -> None:
@@ -63,9 +64,9 @@ def report(scratch: Path) -> list[str]:
     baseline = measure(plain, path, output, 200, output=output)
     found, notes = {"plain SciPy recurrence, then h5py": baseline}, []
     for layout in ("samples", "compact"):
-        found[f"**GLAudio, {layout}**"] = encoded = measure(ours, path, output, 200, layout, repeats=5, output=output)
+        found[f"**GLAudio, {layout}**"] = encoded = measure(ours, path, output, 200, layout, repeats=8, output=output)
         size, error = output.stat().st_size, agreement(output, baseline)
-        found[f"bare write of {size / 1e9:.2f} GB"] = bare = measure(bare_write, output, size, repeats=5, output=output)
+        found[f"bare write of {size / 1e9:.2f} GB"] = bare = measure(bare_write, output, size, repeats=8, output=output)
         notes.append(
             f"`{layout}` takes {encoded.seconds / bare.seconds:.2f} times its bare write, "
             f"and is within {error:.0e} of the recurrence."

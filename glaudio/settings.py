@@ -194,6 +194,8 @@ RECIPE_SECTIONS: dict[str, type[Section]] = {
     "model": ModelSettings,
     "training": TrainingSettings,
 }
+DECODERS_OWN = ("depth", "activation", "direction", "dt", "decoder_options")
+"""A recipe's values for these go with its decoder, when a flag swaps that for another."""
 S = TypeVar("S", bound=Section)
 
 
@@ -238,6 +240,9 @@ class Request:
             raise GLAudioError(f"Unknown setting {name!r}. {suggestion(name, known)}")
         self._recipe = read_recipe(Path(recipe)) if recipe else {}
         self._options = options
+        model = self._recipe.get("model", {})
+        if options.get("decoder") not in (None, model.get("decoder", options.get("decoder"))):
+            self._recipe["model"] = {name: value for name, value in model.items() if name not in DECODERS_OWN}
 
     def given(self, section: type[Section]) -> dict[str, Any]:
         layers = [values for name, values in self._recipe.items() if RECIPE_SECTIONS[name] is section]

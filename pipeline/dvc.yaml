@@ -155,6 +155,12 @@ stages:
     deps: [data/runs/best, data/scores/ablation, pipeline/best_report.py]
     outs: [data/reports/best.md]
 
+  picture:
+    wdir: ..
+    cmd: python -m pipeline.picture
+    deps: [glaudio/views, pipeline/picture.py]
+    outs: [data/reports/spread.png]
+
   study:
     foreach: [convergence, modes, encodings, reach]
     do:

@@ -13,7 +13,7 @@ from glaudio.settings import read_recipe
 from pipeline.reporting import store
 from pipeline.trials import encoded
 
-STEPS = (2, 5, 10, 25, 50, 100, 200)
+STEPS = (2, 10, 25, 50, 200)
 SEEDS = 2
 
 

@@ -35,7 +35,8 @@ class Route:
         h = settings.step_size or bound**-0.5
         wave = Wave(settings.method, settings.steps, h, bound)
         # The response blows up beyond 4 / h^2, so a series over the cheap bound would be worthless.
-        literal = settings.method in ("leapfrog", "verlet") and h * h * bound >= 4
+        is_stepped = settings.method in ("leapfrog", "verlet")
+        literal = is_stepped and h * h * bound >= 4
         if literal:
             wave = Wave(settings.method, settings.steps, h, stable_bound(operator, h))
         basis = wave.basis(settings.tolerance) if settings.layout == "compact" else None
@@ -44,7 +45,7 @@ class Route:
         kind: Literal["series", "folded", "recurrence", "spectral"]
         if settings.method == "spectral":
             kind = "spectral"
-        elif literal or (not wave.is_exact and count > settings.steps):
+        elif literal or (is_stepped and count > settings.steps):
             kind = "recurrence"
         else:
             kind = "series" if count <= max(rows, chebyshev.FLOAT32_TERMS) else "folded"

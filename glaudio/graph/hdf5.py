@@ -25,7 +25,7 @@ def format_of(path: AnyPath) -> str | None:
     if not Path(path).is_file() or not h5py.is_hdf5(path):
         return None
     try:
-        with h5py.File(path, locking=False) as file:
+        with h5py.File(path) as file:
             name = file.attrs.get("format")
     except (OSError, KeyError) as error:
         raise GLAudioError(
@@ -42,7 +42,7 @@ def open_file(path: AnyPath, expected: str) -> h5py.File:
     if found != expected:
         actual = f"a {KINDS[found][0]}, not a" if found else "not a GLAudio"
         raise GLAudioError(f"{path} is {actual} {kind}. Make one with `{maker}`.")
-    file = h5py.File(path, locking=False)
+    file = h5py.File(path)
     version = file.attrs.get("version")
     if not isinstance(version, np.integer) or not 1 <= version <= VERSION:
         file.close()

@@ -106,7 +106,9 @@ def _columns(path: Path, rows: Iterator[Row], separator: str, width: int) -> Cel
         lines = np.arange(first, first + len(batch))
         first += len(batch)
         if set(map(len, batch)) != {width} or any(row[0].startswith(COMMENT) for row in batch):
-            batch = [_regular(path, line, row, width, separator) for line, row in zip(lines.tolist(), batch, strict=True)]
+            batch = [
+                _regular(path, line, row, width, separator) for line, row in zip(lines.tolist(), batch, strict=True)
+            ]
         cells = pc.utf8_trim_whitespace(pa.array(list(chain.from_iterable(batch)), pa.string()))
         (kept,) = np.nonzero(pc.binary_length(cells).to_numpy().reshape(-1, width).any(axis=1))
         by_column = cells.take((kept * width + np.arange(width)[:, None]).ravel())

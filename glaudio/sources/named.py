@@ -8,8 +8,10 @@ import logging
 import shutil
 import socket
 from collections.abc import Callable
+from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
 from functools import partial
+from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -143,7 +145,8 @@ def _load(benchmark: Benchmark, data_dir: Path) -> Graph:
         cls, timeout = getattr(datasets, benchmark.loader), socket.getdefaulttimeout()
         socket.setdefaulttimeout(DOWNLOAD_SECONDS)
         try:
-            graph = benchmark.read(cls, Path(root), benchmark.folder)
+            with redirect_stderr(StringIO()):  # Its progress lines would speak of the temporary folder.
+                graph = benchmark.read(cls, Path(root), benchmark.folder)
         except GLAudioError:
             raise
         except Exception as error:  # urllib, aiohttp, pickle, zipfile and torch each have errors of their own.

@@ -30,10 +30,10 @@ def spread(signals: Signals, node: int, channels: Sequence[str]) -> Figure:
     places = positions(links)
     # The first sample is often one tall spike, which would wash out all the others.
     limit = float(np.abs(values[:, 1:]).max()) or 1.0
-    figure, axes = canvas(1, len(samples), panel=(2.0, 2.4))
+    figure, axes = canvas(1, len(samples), panel=(2.0, 2.6))
     for ax, sample, colours in zip(axes, samples, values.T, strict=True):
         ax.add_collection(LineCollection(list(places[np.column_stack(links.coords)]), colors="0.75", linewidths=0.6))
-        size = np.clip(2500 / len(near), 10, 90)
+        size = np.clip(4500 / len(near), 10, 90)
         dots = ax.scatter(
             places[:, 0],
             places[:, 1],

@@ -66,6 +66,13 @@ def test_flags_override_a_recipe_which_may_name_the_input(cli):
     assert "multiclass" in cli("info graph.h5 --verify")
 
 
+def test_one_flag_swaps_a_recipes_decoder(cli, node_signals):
+    Path("r.yaml").write_text("model: {decoder: oscillator, dt: 0.1, activation: relu, width: 8}")
+    cli("train -o run --recipe r.yaml --decoder lstm --epochs 1", node_signals)
+    facts = json.loads(cli("info run --json"))
+    assert (facts["decoder"], facts["width"], "dt" in facts) == ("lstm", 8, False)
+
+
 @pytest.mark.parametrize("path", RECIPES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_recipe_is_valid_and_names_its_input(path):
     data, *_ = (Request(path, {})[section] for section in RECIPE_SECTIONS.values())

@@ -30,8 +30,8 @@ def stored(file):
 def test_indexing_matches_plain_h5py(path, index):
     with h5py.File(path) as file:
         whole = file["basis"][()] @ stored(file)[()] if "basis" in file else stored(file)[()]
-    with glaudio.open(path) as signals:
-        np.testing.assert_allclose(signals[index], whole[index], atol=1e-5, strict=True)
+        with glaudio.open(path) as signals:  # HDF5 refuses a second opening with other flags.
+            np.testing.assert_allclose(signals[index], whole[index], atol=1e-5, strict=True)
 
 
 def test_a_one_element_tensor_keeps_the_batch_axis_and_a_bad_index_is_refused(path):

@@ -13,16 +13,16 @@ model:
   width: 64
   embedding: linear
   normalize: none
-  input_dropout: 0.5
+  input_dropout: 0.6
   dropout: 0.5
   decoder_options: {spans: [0.1, 0.3], jitter: 2}
 training:
-  epochs: 200
+  epochs: 400
   batch_size: 256
   optimizer: adam
   learning_rate: 0.01
   weight_decay: 0.0005
   schedule: cosine
-  consistency: 1
+  consistency: 2
   bfloat16: true
   repeats: 10

@@ -10,9 +10,9 @@ signal:
 model:
   decoder: mlp
   samples: 2
-  width: 32
+  width: 64
   depth: 0
-  embedding: separate
+  embedding: linear
   normalize: whiten
   input_dropout: 0.5
   dropout: 0.5

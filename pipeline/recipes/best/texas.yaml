@@ -14,10 +14,10 @@ model:
   depth: 0
   embedding: separate
   normalize: whiten
-  input_dropout: 0.5
+  input_dropout: 0.7
   dropout: 0.5
 training:
-  epochs: 100
+  epochs: 200
   batch_size: 256
   optimizer: adam
   learning_rate: 0.01

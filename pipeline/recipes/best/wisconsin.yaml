@@ -1,4 +1,4 @@
-# Two whitened samples: a page's own words, and what is new in the first step of the wave.
+# Three whitened samples: a page's own words, and what is new in each step of the wave.
 data:
   dataset: wisconsin
 signal:
@@ -9,7 +9,7 @@ signal:
   structure: none
 model:
   decoder: mlp
-  samples: 2
+  samples: 3
   width: 32
   depth: 0
   embedding: separate
