@@ -15,10 +15,10 @@ Change = tuple[dict[str, Any], dict[str, Any]]
 HOPS: Change = ({"method": "hops"}, {})
 ALONE: Change = ({}, {"samples": 1})
 BUDGETS: dict[str, dict[str, Any]] = {
-    "cora": {"repeats": 3},
-    "texas": {"repeats": 1},
-    "minesweeper": {"fold": 0, "epochs": 30, "repeats": 2},
-    "zinc": {"epochs": 10, "repeats": 1},
+    "cora": {"repeats": 2},
+    "texas": {"repeats": 1, "epochs": 100},
+    "minesweeper": {"fold": 0, "epochs": 25},
+    "zinc": {"epochs": 5, "repeats": 1},
 }
 CHANGES: dict[str, dict[str, Change]] = {
     "cora": {

@@ -1,4 +1,4 @@
-"""MLP, GCN and GAT from torch_geometric, on our graph files' splits, with their papers' settings.
+"""An MLP, and torch_geometric's GCN and GAT, on our graph files' splits, with their papers' settings.
 
 python -m pipeline.baselines cora
 """
@@ -18,25 +18,49 @@ from torch_geometric.utils import to_undirected
 from glaudio import Graph
 from pipeline.reporting import store
 
-SEEDS = range(10)
+SEEDS = range(5)
 PATIENCE = 100
 
 
-class Stack(nn.Module):
-    """Layers with dropout before each. Sparse features stay sparse, which makes the first layer cheap."""
+class SparseProduct(torch.autograd.Function):
+    """``x @ weight`` for sparse features. On a CPU, SciPy does this several times as fast as torch."""
 
-    def __init__(self, layers: list[nn.Module], activation: Callable[[Tensor], Tensor], dropout: float) -> None:
+    @staticmethod
+    def forward(ctx: Any, x: sp.csr_array, weight: Tensor) -> Tensor:
+        ctx.x = x
+        return torch.from_numpy(x @ weight.detach().numpy())
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        return None, torch.from_numpy(ctx.x.T @ gradient.numpy())
+
+
+class TwoLayers(nn.Module):
+    """With dropout before each. The first layer's matrix is taken out of it, to multiply the features sparsely."""
+
+    def __init__(self, first: Any, second: nn.Module, activation: Callable[[Tensor], Tensor], dropout: float) -> None:
         super().__init__()
-        self.layers, self.activation, self.dropout = nn.ModuleList(layers), activation, dropout
+        self.weight = nn.Parameter(first.lin.weight.detach().T.contiguous())
+        first.lin = nn.Identity()
+        self.first, self.second, self.activation, self.dropout = first, second, activation, dropout
+
+    def forward(self, x: sp.csr_array, edges: Tensor) -> Tensor:
+        if self.training:
+            kept = (torch.rand(x.nnz) >= self.dropout).numpy()
+            x = sp.csr_array((x.data * kept / (1 - self.dropout), x.indices, x.indptr), x.shape)
+        hidden = self.activation(self.first(SparseProduct.apply(x, self.weight), edges))
+        return self.second(functional.dropout(hidden, self.dropout, self.training), edges)
+
+
+class Pointwise(nn.Module):
+    """A layer that ignores the edges."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.lin, self.bias = nn.Linear(inputs, outputs, bias=False), nn.Parameter(torch.zeros(outputs))
 
     def forward(self, x: Tensor, edges: Tensor) -> Tensor:
-        values = functional.dropout(x.values(), self.dropout, self.training)
-        x = torch.sparse_coo_tensor(x.indices(), values, x.shape, is_coalesced=True, check_invariants=False)
-        for level, layer in enumerate(self.layers):
-            if level:
-                x = functional.dropout(self.activation(x), self.dropout, self.training)
-            x = layer(x) if isinstance(layer, nn.Linear) else layer(x, edges)
-        return x
+        return self.lin(x) + self.bias
 
 
 class Residual(nn.Module):
@@ -48,23 +72,23 @@ class Residual(nn.Module):
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(depth))
         self.layers = nn.ModuleList(GCNConv(width, width, cached=True) for _ in range(depth))
 
-    def forward(self, x: Tensor, edges: Tensor) -> Tensor:
-        x = self.entry(x.to_dense())
+    def forward(self, features: sp.csr_array, edges: Tensor) -> Tensor:
+        x = self.entry(torch.from_numpy(features.toarray()))
         for norm, layer in zip(self.norms, self.layers, strict=True):
             x = x + layer(norm(x), edges).relu()
         return self.exit(x)
 
 
 def mlp(channels: int, classes: int) -> nn.Module:
-    return Stack([nn.Linear(channels, 64), nn.Linear(64, classes)], functional.relu, 0.5)
+    return TwoLayers(Pointwise(channels, 64), Pointwise(64, classes), functional.relu, 0.5)
 
 
 def gcn(channels: int, classes: int) -> nn.Module:
-    return Stack([GCNConv(channels, 16, cached=True), GCNConv(16, classes, cached=True)], functional.relu, 0.5)
+    return TwoLayers(GCNConv(channels, 16, cached=True), GCNConv(16, classes, cached=True), functional.relu, 0.5)
 
 
 def gat(channels: int, classes: int) -> nn.Module:
-    return Stack([GATConv(channels, 8, heads=8, dropout=0.6), GATConv(64, classes, dropout=0.6)], functional.elu, 0.6)
+    return TwoLayers(GATConv(channels, 8, heads=8, dropout=0.6), GATConv(64, classes, dropout=0.6), functional.elu, 0.6)
 
 
 MODELS = {"MLP": (mlp, 0.01), "GCN": (gcn, 0.01), "GAT": (gat, 0.005)}
@@ -83,11 +107,7 @@ def accuracy(
     features = sp.csr_array(graph.features)
     if normalise:
         features = sp.diags_array(1 / np.maximum(features.sum(axis=1), 1e-12)) @ features
-    entries = features.tocoo()
-    x = torch.sparse_coo_tensor(
-        torch.tensor(np.stack(entries.coords)), entries.data, entries.shape, check_invariants=True
-    )
-    x, edges = x.coalesce().float(), to_undirected(torch.from_numpy(graph.edges.T))
+    x, edges = features.astype(np.float32), to_undirected(torch.from_numpy(graph.edges.T))
     y = torch.from_numpy(np.nan_to_num(graph.targets[:, 0])).long()
     train, val, test = (torch.from_numpy(graph.splits[0] == code) for code in (1, 2, 3))
     runs = []

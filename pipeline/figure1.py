@@ -14,7 +14,6 @@ from pipeline.reporting import store
 from pipeline.trials import encoded
 
 STEPS = (2, 10, 25, 50, 200)
-SEEDS = 2
 
 
 def main(name: str) -> None:
@@ -24,7 +23,7 @@ def main(name: str) -> None:
         stretch = recipe["signal"]["steps"] / steps
         step_size = stretch * recipe["signal"]["step_size"]
         with encoded(f"paper/{name}", path, method="chebyshev", steps=steps, step_size=step_size) as train:
-            scores[steps] = train(dt=stretch * recipe["model"]["dt"], repeats=SEEDS)
+            scores[steps] = train(dt=stretch * recipe["model"]["dt"], repeats=1)
     store(f"scores/figure1/{name}.json", scores)
 
 

@@ -58,8 +58,7 @@ def figure_1() -> str:
     curves = {name: load(f"scores/figure1/{name}.json") for name in CITATION}
     figure, (ax,) = canvas()
     for name, curve in curves.items():
-        means, spreads = ([point[key] for point in curve.values()] for key in ("test", "test_std"))
-        ax.errorbar(list(map(int, curve)), means, spreads, fmt=".-", capsize=2, label=name)
+        ax.plot(list(map(int, curve)), [point["test"] for point in curve.values()], ".-", label=name)
     steps = list(curves["cora"])
     ax.set(xscale="log", xlabel="steps to the same stopping time", ylabel="test accuracy")
     ax.set_xticks(list(map(int, steps)), steps)
@@ -77,7 +76,7 @@ def main() -> None:
         "## Table 1: node classification",
         "Test accuracy on the public split, or on WebKB's split 0: mean and standard deviation over seeds 0 to 9. "
         "GLAudio trains for 300 epochs and reports the last, but on Cornell the best on validation. "
-        "Our baselines train for 200 and report the best on validation.",
+        "Our baselines use seeds 0 to 4, train for 200 and report the best on validation.",
         table_1(),
         "## Table 2: ZINC",
         "Test MAE, without bond types.",
@@ -89,7 +88,7 @@ def main() -> None:
         f"{score(peptides)} ({budget(peptides)}).",
         "## Figure 1: accuracy against the number of steps",
         "![Accuracy against steps](figure1.png)",
-        "The exact wave, with the stopping times of Table 1. Mean and standard deviation over seeds 0 and 1.",
+        "The exact wave, with the stopping times of Table 1. Seed 0.",
         figure_1(),
     )
 

@@ -1,7 +1,7 @@
 """Test score from each encoding, on fold 0: mean and standard deviation over three seeds.
 
 Each data set has one decoder for all encodings, with its defaults and the default 16 steps, but for:
-Wisconsin 4 samples; minesweeper 20 epochs; ZINC 6 epochs in bfloat16, and degrees but no echo.
+Wisconsin 4 samples; minesweeper 10 epochs; ZINC 3 epochs, and degrees but no echo.
 """
 
 from typing import Any
@@ -23,8 +23,8 @@ ENCODINGS: dict[str, dict[str, Any]] = {
 TRAINING: dict[str, dict[str, Any]] = {
     "cora": {"decoder": "window"},
     "wisconsin": {"decoder": "mlp", "samples": 4},
-    "minesweeper": {"decoder": "mlp", "epochs": 20},
-    "zinc": {"decoder": "mlp", "epochs": 6, "bfloat16": True},
+    "minesweeper": {"decoder": "mlp", "epochs": 10},
+    "zinc": {"decoder": "mlp", "epochs": 3},
 }
 
 

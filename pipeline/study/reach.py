@@ -18,7 +18,7 @@ from pipeline.baselines import Residual, accuracy
 from pipeline.reporting import REPORTS, score, table, write
 from pipeline.trials import encoded
 
-DISTANCES = (2, 4, 6, 8, 12, 16)
+DISTANCES = (2, 4, 8, 12)
 TIMES = np.linspace(0, 30, 301)
 
 
@@ -34,7 +34,7 @@ def energies() -> dict[str, np.ndarray]:
 def main() -> None:
     results: dict[str, list[dict]] = {"wave": [], "hops": [], "GCN": []}
     for distance in DISTANCES:
-        graph = long_range(distance)
+        graph = long_range(distance, rings=300)
         # On a ring the renormalized wave covers a hop in about 1.7 units of time.
         for name, method in (("wave", "chebyshev"), ("hops", "hops")):
             with encoded(

@@ -1,4 +1,4 @@
-# A small GRU over ten whitened samples.
+# A small GRU over whitened samples.
 data:
   dataset: minesweeper
 signal:
@@ -9,17 +9,16 @@ signal:
   structure: degree
 model:
   decoder: gru
-  samples: 10
   width: 32
   embedding: linear
   normalize: whiten
   dropout: 0.1
 training:
-  epochs: 60
+  epochs: 50
   batch_size: 128
   optimizer: adamw
   learning_rate: 0.005
-  weight_decay: 0.3
+  weight_decay: 0.6
   schedule: cosine
   clip: 1
   fold: all

@@ -24,5 +24,4 @@ training:
   weight_decay: 0.001
   schedule: cosine
   consistency: 2
-  bfloat16: true
   repeats: 10

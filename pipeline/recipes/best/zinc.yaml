@@ -11,19 +11,20 @@ signal:
   layout: compact
 model:
   decoder: mlp
-  width: 88
+  samples: 7
+  width: 96
+  dropout: 0.1
   depth: 3
   embedding: none
   normalize: whiten
   pooling: sum
   head_depth: 2
 training:
-  epochs: 100
+  epochs: 50
   batch_size: 64
   optimizer: adamw
   learning_rate: 0.005
-  weight_decay: 0.03
+  weight_decay: 0.05
   schedule: cosine
   clip: 1
-  bfloat16: true
   repeats: 4

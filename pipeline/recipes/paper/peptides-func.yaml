@@ -22,13 +22,12 @@ model:
   pooling: mean
   head_depth: 2
   embedding_width: 32
-  stride: 2
+  stride: 4
 training:
   optimizer: adam
   weight_decay: 0
   clip: 1
-  epochs: 10
+  epochs: 5
   batch_size: 8
   learning_rate: 0.002
   schedule: cosine
-  bfloat16: true

@@ -30,8 +30,7 @@ training:
   optimizer: adam
   weight_decay: 0
   clip: 1
-  epochs: 40
+  epochs: 12
   batch_size: 32
   learning_rate: 0.005
   schedule: cosine
-  bfloat16: true
