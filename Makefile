@@ -4,6 +4,8 @@ TORCH ?= torch==2.13.0
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
+# Packages are compiled when first imported, which is quicker than compiling all of them on install.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint bench experiments results dvc
 

@@ -139,6 +139,7 @@ class ModelSettings(Section):
     )
     dropout: float | None = _setting(None, "Dropout after the embedding and in the decoder.", ge=0, lt=1)
     input_dropout: float | None = _setting(None, "Dropout on input channels.", ge=0, lt=1)
+    gate: bool | None = _setting(None, "Learn a gain for each channel, which weight decay closes on useless ones.")
     samples: int | None = _setting(None, "Read only this many samples. Default: all.", ge=1)
     stride: int = _setting(1, "Read every n-th sample.", ge=1)
     pooling: Annotated[Literal["sum", "mean"], AnyCase] = _setting("sum", "From nodes to a graph.")

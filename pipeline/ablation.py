@@ -16,7 +16,7 @@ HOPS: Change = ({"method": "hops"}, {})
 ALONE: Change = ({}, {"samples": 1})
 BUDGETS: dict[str, dict[str, Any]] = {
     "cora": {"repeats": 2},
-    "texas": {"repeats": 1, "epochs": 100},
+    "texas": {"repeats": 1},
     "minesweeper": {"fold": 0, "epochs": 25},
     "zinc": {"epochs": 5, "repeats": 1},
 }
@@ -28,7 +28,12 @@ CHANGES: dict[str, dict[str, Change]] = {
         "hops for the wave": HOPS,
         "sample 0 alone": ALONE,
     },
-    "texas": {"no whitening": ({}, {"normalize": "standard"}), "hops for the wave": HOPS, "sample 0 alone": ALONE},
+    "texas": {
+        "no gate": ({}, {"gate": False}),
+        "no whitening": ({}, {"normalize": "standard"}),
+        "hops for the wave": HOPS,
+        "sample 0 alone": ALONE,
+    },
     "minesweeper": {
         "mlp for the recurrent decoder": ({}, {"decoder": "mlp", "embedding": "none", "weight_decay": 1}),
         "hops for the wave": HOPS,

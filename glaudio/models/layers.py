@@ -36,6 +36,21 @@ class ChannelDropout(nn.Module):
         return x * kept.to(x.dtype).div_(1 - self.rate)
 
 
+class Gate(nn.Module):
+    """A learned gain on each channel.
+
+    An L2 penalty on both a gain and the weights that follow it acts as a group lasso on their
+    product, so the model comes to listen to few channels.
+    """
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.gain = nn.Parameter(torch.ones(channels))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * self.gain
+
+
 class Residual(nn.Module):
     """``x + W2 act(W1 norm(x))``"""
 

@@ -9,7 +9,7 @@ from glaudio.models import decoders
 from glaudio.models.embedding import embedding
 from glaudio.models.frontend import Frontend
 from glaudio.models.gcn import GCN, Neighbourhood
-from glaudio.models.layers import ACTIVATIONS, ChannelDropout
+from glaudio.models.layers import ACTIVATIONS, ChannelDropout, Gate
 from glaudio.settings import ModelSettings
 
 
@@ -35,6 +35,7 @@ class Model(nn.Module):
         samples, activation = self.frontend.samples, settings.activation or "gelu"
         inputs = channels if settings.embedding == "none" else settings.embedding_width or self.width
         self.input_dropout = ChannelDropout(settings.input_dropout or 0)
+        self.gate = Gate(channels) if settings.gate else nn.Identity()
         self.embedding = embedding(settings.embedding, samples, channels, inputs, activation)
         self.dropout = ChannelDropout(0 if settings.embedding == "none" else settings.dropout or 0)
         self.gcn = None
@@ -59,7 +60,7 @@ class Model(nn.Module):
 
         For a graph task, ``sizes`` gives the node count of each graph in the batch.
         """
-        x = self.frontend.expand(self.dropout(self.embedding(self.input_dropout(signal))))
+        x = self.frontend.expand(self.dropout(self.embedding(self.gate(self.input_dropout(signal)))))
         if self.gcn is not None:
             x = torch.cat([x, self.gcn(around)[:, None].expand(-1, x.shape[1], -1)], dim=2)
         heard = self.decoder(x)

@@ -52,7 +52,7 @@ def completed(
     else:
         model_defaults, training_defaults = _for_narrow_nodes(model, nodes)
     model = model.filled(**model_defaults).filled(
-        width=64, embedding="linear", dropout=0, input_dropout=0, head_depth=0
+        width=64, embedding="linear", dropout=0, input_dropout=0, gate=False, head_depth=0
     )
     if not decoders.is_users_own(model.decoder):
         model = model.filled(**decoders.declared(model.decoder))
@@ -71,13 +71,16 @@ def _for_wide_nodes(settings: ModelSettings, nodes: int) -> Defaults:
     """Bags of words have many channels and usually few labels, so they need strong regularisation.
 
     The penalty is a prior, so it counts for less as labels grow. Whitened inputs are larger, and need more.
+    Where an epoch is only a few steps, the MLP's gate needs long ones to close.
     """
     model: dict[str, Any] = {"normalize": "none", "dropout": 0.5, "input_dropout": 0.5}
-    decay = min(5e-4, 0.1 / max(nodes, 1))
+    decay, rate = min(5e-4, 0.1 / max(nodes, 1)), 0.01
     if settings.decoder == "mlp":
         model |= {"embedding": "separate", "depth": 0, "width": 32, "normalize": "whiten"}
-        decay = min(0.03, 3 / max(nodes, 1)) if settings.normalize != "none" else decay
-    training = {"optimizer": "adam", "learning_rate": 0.01, "weight_decay": decay, "batch_size": 256}
+        model |= {"gate": True, "dropout": 0.2, "input_dropout": 0.3}
+        decay = min(0.01, 1.5 / max(nodes, 1)) if settings.normalize != "none" else decay
+        rate = 0.03 if nodes <= 1000 else rate
+    training = {"optimizer": "adam", "learning_rate": rate, "weight_decay": decay, "batch_size": 256}
     return model, training | {"epochs": _epochs(nodes, 2e5, 200)}
 
 

@@ -33,3 +33,12 @@ def test_channel_dropout_silences_whole_waves_at_its_rate():
     assert (kept == kept[:, :1]).all()
     assert abs((kept == 0).float().mean() - 0.3) < 0.01
     assert abs(kept.mean() - 1) < 0.02
+
+
+def test_a_closed_gate_deafens_the_model_to_that_channel_alone():
+    settings = ModelSettings.of({"decoder": "mlp", "width": 8, "embedding": "none", "normalize": "none", "gate": True})
+    model, x = Model(settings, np.arange(3.0), 4, 2.0, 2).eval(), torch.randn(6, 3, 4, requires_grad=True)
+    model.attach(None)
+    model.gate.gain.data[2] = 0
+    model(x).sum().backward()
+    assert (x.grad.abs().sum((0, 1)) > 0).tolist() == [True, True, False, True]

@@ -1,4 +1,5 @@
 # Two whitened samples: a page's own words, and what is new in the first step of the wave.
+# The gate and a strong penalty leave only the few words that tell the classes apart.
 data:
   dataset: cornell
 signal:
@@ -10,18 +11,19 @@ signal:
 model:
   decoder: mlp
   samples: 2
-  width: 64
+  width: 16
   depth: 0
-  embedding: linear
+  embedding: separate
   normalize: whiten
-  input_dropout: 0.5
-  dropout: 0.5
+  gate: true
+  input_dropout: 0.3
+  dropout: 0.2
 training:
-  epochs: 100
+  epochs: 150
   batch_size: 256
   optimizer: adam
-  learning_rate: 0.01
-  weight_decay: 0.03
+  learning_rate: 0.03
+  weight_decay: 0.01
   schedule: cosine
   fold: all
   repeats: 3

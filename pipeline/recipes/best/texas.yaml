@@ -1,4 +1,5 @@
 # Two whitened samples: a page's own words, and what is new in the first step of the wave.
+# The gate and a strong penalty leave only the few words that tell the classes apart.
 data:
   dataset: texas
 signal:
@@ -10,18 +11,19 @@ signal:
 model:
   decoder: mlp
   samples: 2
-  width: 32
+  width: 16
   depth: 0
   embedding: separate
   normalize: whiten
-  input_dropout: 0.7
-  dropout: 0.5
+  gate: true
+  input_dropout: 0.3
+  dropout: 0.2
 training:
-  epochs: 200
+  epochs: 150
   batch_size: 256
   optimizer: adam
-  learning_rate: 0.01
-  weight_decay: 0.03
+  learning_rate: 0.03
+  weight_decay: 0.01
   schedule: cosine
   fold: all
   repeats: 3

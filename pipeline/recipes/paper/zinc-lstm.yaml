@@ -1,4 +1,4 @@
-# The paper's ZINC LSTM on a CPU budget: every fourth sample, and few epochs. See zinc-lstm-full.yaml.
+# The paper's ZINC LSTM on a CPU budget: every second sample, and few epochs. See zinc-lstm-full.yaml.
 data:
   dataset: zinc
 signal:
@@ -20,12 +20,12 @@ model:
   pooling: mean
   head_depth: 2
   embedding_width: 32
-  stride: 4
+  stride: 2
 training:
   optimizer: adam
   weight_decay: 0
   clip: 1
-  epochs: 45
+  epochs: 40
   batch_size: 32
   learning_rate: 0.005
   schedule: cosine
