@@ -108,7 +108,8 @@ class Plan:
 
     def listen(self, tile: Tile) -> Heard:
         nodes, own = self._surroundings(tile)
-        terms = self._solver(nodes)(self.inputs.block(nodes, self.grid.channels(tile.column)))
+        x = self.inputs.block(nodes, self.grid.channels(tile.column)).astype(self.route.dtype, copy=False)
+        terms = self._solver(nodes)(x)
         has_echo = self.spec.settings.structure == "echo" and tile.column == self.grid.blocks[1] - 1
         return Heard(terms[:, own], self.route.echo(self._operator(nodes))[own] if has_echo else None)
 

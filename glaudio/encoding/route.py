@@ -79,7 +79,7 @@ class Route:
     def bytes_per_value(self) -> int:
         """The solver's peak memory for each node and channel of its input."""
         if self.kind == "series":
-            return 8 + (4 * (self.terms + 2) if self.dtype is np.float32 else 12 * self.terms)
+            return 4 * (self.terms + 2) if self.dtype is np.float32 else 8 + 12 * self.terms
         if self.kind == "recurrence" and self._carrier is None:
             return 4 * self.terms + 48
         return 12 * self.terms + 8 * (2 * solvers.FOLD + 6)

@@ -8,7 +8,7 @@ import xxhash
 STORED = np.dtype("<f4")
 DATASETS = {"samples": "signal", "compact": "coefficients"}
 MOST_NODES = 64
-CHUNK_BYTES = 1 << 19
+CHUNK_BYTES = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Grid:
 
     @classmethod
     def of(cls, shape: tuple[int, int, int], width: int) -> "Grid":
-        """Chunks ``width`` channels wide, small enough to stay in cache between expansion and writing."""
+        """Chunks ``width`` channels wide, large enough to write quickly and small enough to stay in cache."""
         nodes, rows, _ = shape
         height = MOST_NODES
         while height > 1 and height * rows * width * STORED.itemsize > CHUNK_BYTES:

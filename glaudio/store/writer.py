@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
-from typing import BinaryIO
 
 import h5py
 import numpy as np
@@ -29,8 +28,8 @@ from glaudio.store.spec import SignalSpec, write_spec
 class Writer:
     """Puts whole chunks in their places. Threads may share it."""
 
-    def __init__(self, path: Path, stream: BinaryIO, name: str, grid: Grid) -> None:
-        self._stream, self._grid, self._lock = stream, grid, Lock()
+    def __init__(self, path: Path, name: str, grid: Grid) -> None:
+        self._path, self._grid, self._lock = path, grid, Lock()
         self._places = np.zeros(grid.blocks, np.int64)
         with h5py.File(path) as file:
             self._checksums = file["checksums"][()]
@@ -44,32 +43,31 @@ class Writer:
     def write(self, rows: range, column: int, chunks: Iterable[np.ndarray]) -> None:
         """Write the zero-padded chunks of some node blocks of one channel block, then their checksums."""
         sums = []
-        for row, chunk in zip(rows, chunks, strict=True):
-            if chunk.shape != self._grid.chunk or chunk.dtype != STORED:
-                raise AssertionError(f"a {chunk.dtype} chunk of shape {chunk.shape} does not fit the file")
-            sums.append(checksum(chunk))
+        with self._path.open("r+b") as stream:  # With a position of its own, a thread need not wait for the others.
+            for row, chunk in zip(rows, chunks, strict=True):
+                if chunk.shape != self._grid.chunk or chunk.dtype != STORED:
+                    raise AssertionError(f"a {chunk.dtype} chunk of shape {chunk.shape} does not fit the file")
+                sums.append(checksum(chunk))
+                stream.seek(self._places[row, column])
+                stream.write(chunk.data)
             with self._lock:
-                self._put(self._places[row, column], chunk)
-        with self._lock:
-            table = self._checksums[rows.start : rows.stop]
-            table[:, column] = sums
-            self._put(self._checksums_place + rows.start * table.strides[0], table)
-            self._stream.flush()
+                table = self._checksums[rows.start : rows.stop]
+                table[:, column] = sums
+                stream.seek(self._checksums_place + rows.start * table.strides[0])
+                stream.write(table.data)
+                stream.flush()
 
     def has(self, rows: range, column: int) -> bool:
         """Whether an earlier attempt left these chunks intact."""
         if not self._checksums[rows.start : rows.stop, column].all():
             return False
-        for row in rows:
-            self._stream.seek(self._places[row, column])
-            chunk = np.frombuffer(self._stream.read(self._grid.chunk_bytes), np.uint8)
-            if checksum(chunk) != self._checksums[row, column]:
-                return False
+        with self._path.open("rb") as stream:
+            for row in rows:
+                stream.seek(self._places[row, column])
+                chunk = np.frombuffer(stream.read(self._grid.chunk_bytes), np.uint8)
+                if checksum(chunk) != self._checksums[row, column]:
+                    return False
         return True
-
-    def _put(self, place: int, values: np.ndarray) -> None:
-        self._stream.seek(place)
-        self._stream.write(values.data)
 
 
 @contextmanager
@@ -103,10 +101,10 @@ def writing(
                 file.attrs.update(notes)
                 _reserve(file, name, grid, basis)
             draft.replace(partial)
-        with partial.open("r+b") as stream:
-            if hasattr(os, "posix_fallocate"):  # Scattered writes are a third faster once the disk is reserved.
+        if hasattr(os, "posix_fallocate"):  # Scattered writes are a third faster once the disk is reserved.
+            with partial.open("r+b") as stream:
                 os.posix_fallocate(stream.fileno(), 0, partial.stat().st_size)
-            yield Writer(partial, stream, name, grid)
+        yield Writer(partial, name, grid)
         partial.replace(path)
     except Exception:
         partial.unlink(missing_ok=True)
