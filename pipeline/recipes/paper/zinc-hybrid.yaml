@@ -30,7 +30,7 @@ training:
   optimizer: adam
   weight_decay: 0
   clip: 1
-  epochs: 12
+  epochs: 40
   batch_size: 32
   learning_rate: 0.005
   schedule: cosine
