@@ -62,6 +62,7 @@ def figure_1() -> str:
     steps = list(curves["cora"])
     ax.set(xscale="log", xlabel="steps to the same stopping time", ylabel="test accuracy")
     ax.set_xticks(list(map(int, steps)), steps)
+    ax.minorticks_off()
     ax.legend(frameon=False)
     save(figure, REPORTS / "figure1.png")
     return table(["steps", *steps], [[name, *map(score, curve.values())] for name, curve in curves.items()])
@@ -76,7 +77,7 @@ def main() -> None:
         "## Table 1: node classification",
         "Test accuracy on the public split, or on WebKB's split 0: mean and standard deviation over seeds 0 to 9. "
         "GLAudio trains for 300 epochs and reports the last, but on Cornell the best on validation. "
-        "Our baselines use seeds 0 to 4, train for 200 and report the best on validation.",
+        "Our baselines have their papers' settings, use seeds 0 to 4, train for 200 and report the best on validation.",
         table_1(),
         "## Table 2: ZINC",
         "Test MAE, without bond types.",

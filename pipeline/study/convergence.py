@@ -1,4 +1,7 @@
-"""Error against step size and against time spent: Cora's 64 commonest words, to t = 8, on one thread."""
+"""Error against step size and against time spent: Cora's 64 commonest words, to t = 8, on one thread.
+
+The recurrences are the literal ones, in float64. The Chebyshev series is the encoder's, in float32.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -76,7 +79,7 @@ def main() -> None:
     figure.legend(loc="outside upper center", ncols=4, frameon=False)
     save(figure, REPORTS / "convergence.png")
     header = ["method", "fitted order", f"error at step {sizes[1]:g}", f"error at step {sizes[-1]:.2g}"]
-    write("convergence.md", str(__doc__), table(header, rows))
+    write("convergence.md", str(__doc__).strip(), table(header, rows))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ training:
   optimizer: adam
   weight_decay: 0
   clip: 1
-  epochs: 5
+  epochs: 12
   batch_size: 8
   learning_rate: 0.002
   schedule: cosine
