@@ -21,7 +21,7 @@ training:
   batch_size: 256
   optimizer: adam
   learning_rate: 0.01
-  weight_decay: 0.0005
+  weight_decay: 0.004
   schedule: cosine
   consistency: 2
   repeats: 10

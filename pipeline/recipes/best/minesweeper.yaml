@@ -4,12 +4,13 @@ data:
 signal:
   method: chebyshev
   laplacian: renormalized
-  steps: 16
+  steps: 32
   scale: standard
   structure: degree
 model:
   decoder: gru
   width: 32
+  depth: 2
   embedding: linear
   normalize: whiten
   dropout: 0.1

@@ -1,4 +1,4 @@
-# Nearly the ZINC model, with mean pooling, for a few epochs. It has not been tuned.
+# Nearly the ZINC model, with mean pooling. It has not been tuned.
 data:
   molecules: data/raw/molecules/peptides-func.csv.gz
   target: [class_0, class_1, class_2, class_3, class_4, class_5, class_6, class_7, class_8, class_9]
@@ -19,7 +19,7 @@ model:
   pooling: mean
   head_depth: 2
 training:
-  epochs: 6
+  epochs: 24
   batch_size: 32
   optimizer: adamw
   learning_rate: 0.003
