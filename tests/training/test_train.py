@@ -12,6 +12,7 @@ import torch
 import glaudio
 from glaudio import GLAudioError
 from glaudio.models.decoders import BUILT_IN
+from glaudio.sources.generated import communities
 from glaudio.training import checkpoints
 from glaudio.training.consistency import consistency_loss
 from glaudio.training.loop import Loop
@@ -26,8 +27,10 @@ def history(run, name):
 
 
 @pytest.mark.parametrize("decoder", BUILT_IN)
-def test_every_decoder_learns_what_features_alone_cannot(node_graph, decoder):
-    assert glaudio.train(glaudio.encode(node_graph, "s.h5", steps=10), "run", decoder=decoder, epochs=15)["test"] > 0.8
+def test_every_decoder_learns_what_features_alone_cannot(decoder):
+    signals = glaudio.encode(communities(nodes=1200, channels=6), "signals.h5", steps=10)
+    assert glaudio.train(signals, "alone", decoder="mlp", samples=1, epochs=15)["test"] < 0.65
+    assert glaudio.train(signals, "run", decoder=decoder, epochs=15)["test"] > 0.88
 
 
 def test_auto_chooses_on_validation_and_reports_sample_0(node_signals, cli):
