@@ -26,11 +26,20 @@ def history(run, name):
     return [float(row[name]) for row in csv.DictReader(Path(run, "history.csv").read_text().splitlines())]
 
 
+@pytest.fixture(scope="module")
+def larger_signals(tmp_path_factory):
+    """Enough test nodes that a score is not mostly noise."""
+    path = tmp_path_factory.mktemp("larger") / "signals.h5"
+    return glaudio.encode(communities(nodes=1200, channels=6), path, steps=10)
+
+
+def test_features_alone_learn_little(larger_signals):
+    assert glaudio.train(larger_signals, "alone", decoder="mlp", samples=1, epochs=15)["test"] < 0.65
+
+
 @pytest.mark.parametrize("decoder", BUILT_IN)
-def test_every_decoder_learns_what_features_alone_cannot(decoder):
-    signals = glaudio.encode(communities(nodes=1200, channels=6), "signals.h5", steps=10)
-    assert glaudio.train(signals, "alone", decoder="mlp", samples=1, epochs=15)["test"] < 0.65
-    assert glaudio.train(signals, "run", decoder=decoder, epochs=15)["test"] > 0.88
+def test_every_decoder_learns_what_features_alone_cannot(larger_signals, decoder):
+    assert glaudio.train(larger_signals, "run", decoder=decoder, epochs=15)["test"] > 0.88
 
 
 def test_auto_chooses_on_validation_and_reports_sample_0(node_signals, cli):
