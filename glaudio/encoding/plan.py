@@ -69,7 +69,7 @@ class Plan:
 
     @classmethod
     def of(cls, graph: Graph, settings: SignalSettings, scaling: Scaling | None, memory: int) -> "Plan":
-        graph_bytes = stored_size(graph) + nbytes(graph.features)
+        graph_bytes = stored_size(graph, graph.topology) + nbytes(graph.features)
         require_room_for_graph(graph_bytes, graph.nodes, len(graph.edges), memory)
         settings = with_choices(graph, settings)
         inputs = Inputs.of(graph, settings, scaling)

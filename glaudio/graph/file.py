@@ -1,6 +1,6 @@
 """The graph's entries in HDF5, which graph files and signal files share. See docs/formats.md."""
 
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
 import h5py
 import numpy as np
@@ -12,24 +12,33 @@ from glaudio.graph.hdf5 import VERSION, dataset, read_array, read_text
 from glaudio.graph.labels import Labels
 from glaudio.graph.schema import Schema
 
-if TYPE_CHECKING:
-    from glaudio.graph.graph import Graph
-
 EDGE_BLOCK = 1 << 17
+IDENTIFIER_BYTES = 48
+"""About what HDF5 takes for a short text of variable length."""
 
 
-def write_graph(file: h5py.File, graph: "Graph", kind: str) -> None:
+class Topology(NamedTuple):
+    """The nodes' and graphs' names, and how the nodes are joined."""
+
+    node_ids: np.ndarray
+    graph_ids: np.ndarray
+    edges: np.ndarray
+    weights: np.ndarray
+
+
+def write_graph(file: h5py.File, kind: str, labels: Labels, topology: Topology, fingerprint: str) -> None:
     """Write everything but the features."""
-    file.attrs.update(format=kind, version=VERSION, fingerprint=graph.fingerprint)
-    file["schema"] = graph.schema.model_dump_json()
-    for name in ("node_ids", "graph_ids", "edges", "weights", "offsets", "targets", "splits"):
-        file[f"graph/{name}"] = getattr(graph, name)
+    file.attrs.update(format=kind, version=VERSION, fingerprint=fingerprint)
+    file["schema"] = labels.schema.model_dump_json()
+    arrays = topology._asdict() | {"offsets": labels.offsets, "targets": labels.targets, "splits": labels.splits}
+    for name, array in arrays.items():
+        file[f"graph/{name}"] = array
 
 
-def stored_size(graph: "Graph") -> int:
+def stored_size(labels: Labels, topology: Topology) -> int:
     """About how many bytes `write_graph` writes."""
-    arrays = (graph.edges, graph.weights, graph.offsets, graph.targets, graph.splits)
-    return sum(array.nbytes for array in arrays) + 48 * (graph.nodes + graph.graphs)
+    arrays = (topology.edges, topology.weights, labels.offsets, labels.targets, labels.splits)
+    return sum(array.nbytes for array in arrays) + IDENTIFIER_BYTES * (labels.nodes + labels.graphs)
 
 
 def write_features(file: h5py.File, features: Features) -> None:
@@ -68,13 +77,13 @@ def check_edges(file: h5py.File, offsets: np.ndarray) -> int:
     return len(edges)
 
 
-def read_topology(file: h5py.File) -> dict[str, Any]:
-    return {
-        "node_ids": read_text(file, "graph/node_ids", None),
-        "graph_ids": read_text(file, "graph/graph_ids", None),
-        "edges": read_array(file, "graph/edges", np.int64, None, 2),
-        "weights": read_array(file, "graph/weights", np.float64, None),
-    }
+def read_topology(file: h5py.File) -> Topology:
+    return Topology(
+        node_ids=read_text(file, "graph/node_ids", None),
+        graph_ids=read_text(file, "graph/graph_ids", None),
+        edges=read_array(file, "graph/edges", np.int64, None, 2),
+        weights=read_array(file, "graph/weights", np.float64, None),
+    )
 
 
 def read_features(file: h5py.File, nodes: int, channels: int) -> Features:

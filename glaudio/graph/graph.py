@@ -145,15 +145,19 @@ class Graph(Labels):
         with hdf5.open_file(path, hdf5.GRAPH) as source, hdf5.blaming(path):
             labels = file.read_labels(source)
             features = file.read_features(source, labels.nodes, labels.schema.width)
-            return cls(**vars(labels), **file.read_topology(source), features=features)
+            return cls(**vars(labels), **file.read_topology(source)._asdict(), features=features)
 
     def save(self, path: AnyPath) -> None:
         hdf5.refuse_to_replace_other(path, hdf5.GRAPH)
         with staged(path) as partial:
-            require_space(partial, file.stored_size(self) + nbytes(self.features))
+            require_space(partial, file.stored_size(self, self.topology) + nbytes(self.features))
             with hdf5.new_file(partial) as target:
-                file.write_graph(target, self, hdf5.GRAPH)
+                file.write_graph(target, hdf5.GRAPH, self, self.topology, self.fingerprint)
                 file.write_features(target, self.features)
+
+    @property
+    def topology(self) -> file.Topology:
+        return file.Topology(self.node_ids, self.graph_ids, self.edges, self.weights)
 
     @cached_property
     def fingerprint(self) -> str:

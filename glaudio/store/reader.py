@@ -147,7 +147,8 @@ class Signals:
         bare = labels.schema.model_copy(update={"columns": ()})
         with hdf5.blaming(self.path):
             features = np.zeros((len(self), 0), np.float32)
-            return Graph(bare, labels.offsets, labels.targets, labels.splits, features=features, **read_topology(file))
+            topology = read_topology(file)._asdict()
+            return Graph(bare, labels.offsets, labels.targets, labels.splits, features=features, **topology)
 
     def __getitem__(self, index: Any) -> np.ndarray:
         """Nodes by position, slice, list or mask. Further indices select samples and channels."""

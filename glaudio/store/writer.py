@@ -94,9 +94,9 @@ def writing(
     try:
         if not partial.exists():
             smaller = "Fewer --steps make it smaller." if basis is not None else "--layout compact may be smaller."
-            require_space(path, grid.nbytes + stored_size(graph), smaller)
+            require_space(path, grid.nbytes + stored_size(graph, graph.topology), smaller)
             with hdf5.new_file(draft) as file:
-                write_graph(file, graph, hdf5.SIGNALS)
+                write_graph(file, hdf5.SIGNALS, graph, graph.topology, graph.fingerprint)
                 write_spec(file, spec)
                 file.attrs.update(notes)
                 _reserve(file, name, grid, basis)
