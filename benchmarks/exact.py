@@ -14,7 +14,7 @@ from glaudio.encoding.in_memory import signal_of
 from glaudio.graph.laplacian import laplacian, upper_triangle
 from glaudio.graph.schema import Column
 from glaudio.settings import SignalSettings
-from glaudio.waves.wave import Wave
+from glaudio.waves.methods.exact import Exact
 
 CHANNELS, CHECKED = 128, 50
 
@@ -37,7 +37,7 @@ def filter_bank(path: Path, steps: int, h: float) -> Work:
     """PyGSP's Chebyshev filter bank, at the same order as ours, and told the bound so that it need not estimate it."""
     import pygsp
 
-    graph, order = narrowed(path), Wave("chebyshev", steps, h, 2).series(1e-6).shape[1] - 1
+    graph, order = narrowed(path), Exact(steps, h, 2).series(1e-6).shape[1] - 1
     upper = upper_triangle(graph, graph.weights)
     kernels = [partial(lambda t, values: np.cos(t * np.sqrt(values)), step * h) for step in range(steps + 1)]
 

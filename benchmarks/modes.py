@@ -10,7 +10,7 @@ from scipy.sparse.linalg import eigsh
 
 import glaudio
 from benchmarks.measure import Work, measure, prepared, ratios
-from glaudio.encoding.threads import one_blas_thread
+from glaudio.encoding.blas import one_blas_thread
 from glaudio.graph.laplacian import laplacian
 from glaudio.waves.modes import decompose
 

@@ -7,8 +7,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from glaudio.encoding.plan import Heard, Plan, Tile, require_room_for_graph
-from glaudio.encoding.threads import one_blas_thread, run_on_threads
+from glaudio.arithmetic import slices
+from glaudio.encoding.blas import one_blas_thread
+from glaudio.encoding.budget import require_room_for_graph
+from glaudio.encoding.executors import Executor
+from glaudio.encoding.executors.threads import Threads
+from glaudio.encoding.job import Job
+from glaudio.encoding.plan import Tile
+from glaudio.encoding.terms import Terms
 from glaudio.errors import GLAudioError, size
 from glaudio.graph import hdf5
 from glaudio.graph.file import read_counts
@@ -17,9 +23,13 @@ from glaudio.outputs import AnyPath, claimed
 from glaudio.settings import Cluster, Request, SignalSettings, flag
 from glaudio.store.run import spec_of
 from glaudio.store.spec import SignalSpec
-from glaudio.store.writer import writing
+from glaudio.store.writer import Writer, writing
+from glaudio.waves.crew import Crew
 
 log = logging.getLogger(__name__)
+
+WRITE_BYTES = 1 << 24
+"""What a thread expands and writes at a time."""
 
 
 def encode(
@@ -41,35 +51,45 @@ def encode(
     hdf5.refuse_to_replace_other(output, hdf5.SIGNALS)
     with ExitStack() as stack:
         path = stack.enter_context(claimed(output))
-        if cluster.scheduler:
-            from glaudio.encoding.cluster import connected, run_on_cluster
-
-            client = stack.enter_context(connected(cluster.scheduler))
+        executor = _executor(cluster, stack)
         graph = graph if isinstance(graph, Graph) else _loaded(graph, cluster.memory)
         if model is not None:
             _require_same_features(graph, model)
         stack.enter_context(one_blas_thread())
-        plan = Plan.of(graph, settings, model.scaling if model else None, cluster.memory)
-        notes = {"lost": plan.lost()} if settings.remainder == "drop" else {}
-        _announce(plan, notes)
-
-        writer = stack.enter_context(writing(path, graph, plan.spec, plan.grid, plan.route.basis, notes))
-        tiles = [tile for tile in plan.tiles if not writer.has(tile.blocks, tile.column)]
-        total, done = len(plan.tiles), len(plan.tiles) - len(tiles)
-        if done:
-            log.info("Resuming: %d of %d blocks are already finished.", done, total)
-        bar = stack.enter_context(tqdm(desc="encode", total=total, initial=done, unit="block", disable=None))
-
-        def deliver(tile: Tile, heard: Heard) -> None:
-            writer.write(tile.blocks, tile.column, plan.chunks(heard))
-            bar.update()
-
-        if cluster.scheduler:
-            run_on_cluster(client, plan, tiles, deliver, cluster.workers)
-        else:
-            run_on_threads(plan, tiles, deliver, cluster.workers)
+        job = Job(graph, settings, model.scaling if model else None, cluster.memory)
+        notes = {"lost": job.lost()} if settings.remainder == "drop" else {}
+        _announce(job, cluster.memory, notes)
+        with writing(path, graph, job.spec, job.voices, job.plan.grid, job.solver.basis, notes) as writer:
+            _write_missing(job, executor, writer)
     log.info("Wrote %s (%s).", output, size(path.stat().st_size))
     return Path(output)
+
+
+def _executor(cluster: Cluster, stack: ExitStack) -> Executor:
+    if not cluster.scheduler:
+        return Threads(cluster.workers)
+    from glaudio.encoding.executors.cluster import Distributed
+
+    return stack.enter_context(Distributed(cluster.scheduler, cluster.workers))
+
+
+def _write_missing(job: Job, executor: Executor, writer: Writer) -> None:
+    """Compute and write the tiles that no earlier attempt has finished."""
+    grid, total = job.plan.grid, len(job.plan.tiles)
+    tiles = [tile for tile in job.plan.tiles if not writer.has(tile.blocks, tile.column)]
+    done = total - len(tiles)
+    if done:
+        log.info("Resuming: %d of %d blocks are already finished.", done, total)
+
+    def deliver(tile: Tile, terms: Terms, crew: Crew) -> None:
+        def write(blocks: slice) -> None:
+            writer.write(tile.blocks[blocks], tile.column, terms.chunks(grid, blocks))
+
+        crew.each(write, slices(len(tile.blocks), max(1, WRITE_BYTES // grid.chunk_bytes)))
+        bar.update()
+
+    with tqdm(desc="encode", total=total, initial=done, unit="block", disable=None) as bar:
+        executor.run(job, tiles, deliver)
 
 
 def _loaded(path: AnyPath, memory: int) -> Graph:
@@ -96,14 +116,14 @@ def _require_same_features(graph: Graph, model: SignalSpec) -> None:
         )
 
 
-def _announce(plan: Plan, notes: dict[str, float]) -> None:
-    settings, (nodes, rows, channels) = plan.spec.settings, plan.grid.shape
+def _announce(job: Job, memory: int, notes: dict[str, float]) -> None:
+    settings, (nodes, rows, channels) = job.spec.settings, job.plan.grid.shape
     log.info(
         f"Encoding {nodes:,} nodes and {channels:,} channels by {settings.method}: "
         f"{settings.steps} steps of {settings.step_size:.4g} on the {settings.laplacian} Laplacian, "
         f"scale {settings.scale}, structure {settings.structure}."
     )
     layout = f"compact layout of rank {rows}" if settings.layout == "compact" else "samples layout"
-    log.info(f"The signal takes {size(plan.grid.nbytes)} in the {layout}. The memory budget is {size(plan.memory)}.")
+    log.info(f"The signal takes {size(job.plan.grid.nbytes)} in the {layout}. The memory budget is {size(memory)}.")
     if notes:
         log.info(f"Dropping the remainder lost {notes['lost']:.1%} of the input, by norm.")

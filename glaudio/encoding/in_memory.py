@@ -2,21 +2,24 @@
 
 import numpy as np
 
-from glaudio.encoding.plan import Heard, Plan, Tile
-from glaudio.encoding.threads import one_blas_thread, run_on_threads
+from glaudio.encoding.blas import one_blas_thread
+from glaudio.encoding.executors.threads import Threads
+from glaudio.encoding.job import Job
+from glaudio.encoding.plan import Tile
+from glaudio.encoding.terms import Terms
 from glaudio.graph.graph import Graph
 from glaudio.settings import SignalSettings
+from glaudio.waves.crew import Crew
 
 
 def signal_of(graph: Graph, settings: SignalSettings, memory: int) -> np.ndarray:
     """``(nodes, samples, channels)``. ``memory`` bounds the work, not the result."""
     with one_blas_thread():
-        plan = Plan.of(graph, settings.but(layout="samples"), None, memory)
-        signal, grid = np.empty(plan.grid.shape, np.float32), plan.grid
+        job = Job(graph, settings.but(layout="samples"), None, memory)
+        plan, signal = job.plan, np.empty(job.plan.grid.shape, np.float32)
 
-        def deliver(tile: Tile, heard: Heard) -> None:
-            nodes = slice(grid.nodes(tile.blocks[0]).start, grid.nodes(tile.blocks[-1]).stop)
-            plan.expand(heard, slice(None), signal[nodes, :, grid.channels(tile.column)])
+        def deliver(tile: Tile, terms: Terms, crew: Crew) -> None:
+            terms.expand(slice(None), signal[plan.nodes(tile), :, plan.grid.channels(tile.column)])
 
-        run_on_threads(plan, plan.tiles, deliver, None)
+        Threads(None).run(job, plan.tiles, deliver)
     return signal

@@ -31,6 +31,10 @@ def as_features(values: Any, nodes: int) -> Features:
     return matrix
 
 
+def dense(matrix: Features) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
 def nonzeros(features: Features) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Flat positions and values of the non-zero entries, some rows at a time, alike for both storages."""
     nodes, channels = features.shape

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import xxhash
 
+from glaudio.arithmetic import ceil_div
+
 STORED = np.dtype("<f4")
 DATASETS = {"samples": "signal", "compact": "coefficients"}
 MOST_NODES = 64
@@ -29,7 +31,7 @@ class Grid:
     @property
     def blocks(self) -> tuple[int, int]:
         """The number of node blocks and of channel blocks."""
-        return -(-self.shape[0] // self.chunk[0]), -(-self.shape[2] // self.chunk[2])
+        return ceil_div(self.shape[0], self.chunk[0]), ceil_div(self.shape[2], self.chunk[2])
 
     @property
     def chunk_bytes(self) -> int:

@@ -17,7 +17,7 @@ from glaudio.graph.schema import Schema
 from glaudio.graph.splits import members
 from glaudio.outputs import AnyPath
 from glaudio.store.grid import DATASETS, STORED, Grid, checksum
-from glaudio.store.spec import read_spec
+from glaudio.store.spec import read_spec, read_voices
 
 EXPANSION_BYTES = 1 << 22
 
@@ -44,6 +44,7 @@ class Signals:
     def _read_header(self, file: h5py.File) -> None:
         self.labels = read_labels(file)
         self.spec = read_spec(file, self.labels.schema)
+        self.voices = read_voices(file, self.spec)
         self.edge_count = check_edges(file, self.labels.offsets)
         self.fingerprint = str(file.attrs["fingerprint"])
         self.lost = float(file.attrs["lost"]) if "lost" in file.attrs else None

@@ -1,10 +1,12 @@
 """Everything that gives a signal's numbers their meaning, apart from the graph. ``--like`` repeats it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import h5py
 import numpy as np
+from pydantic import PositiveInt, TypeAdapter
 
 from glaudio.graph.hdf5 import TEXT, read_array, read_text
 from glaudio.graph.schema import Schema
@@ -19,6 +21,19 @@ class Scaling:
 
     mean: tuple[float, ...] = ()
     deviation: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class VoiceEntry:
+    """A named group of consecutive channels."""
+
+    name: str
+    channels: PositiveInt
+    played: bool
+    """Whether the channels are a wave that was spread from their sample 0."""
+
+
+VOICE_LIST = TypeAdapter(list[VoiceEntry])
 
 
 @dataclass(frozen=True)
@@ -71,3 +86,20 @@ def read_spec(file: h5py.File, schema: Schema) -> SignalSpec:
     if not np.allclose(read_array(file, "times", np.float64, len(spec.times)), spec.times):
         raise ValueError("/times does not match the steps and the step size")
     return spec
+
+
+def write_voices(file: h5py.File, voices: Sequence[VoiceEntry]) -> None:
+    file["voices"] = VOICE_LIST.dump_json(list(voices)).decode()
+
+
+def read_voices(file: h5py.File, spec: SignalSpec) -> list[VoiceEntry]:
+    """The file's voices, in the channels' order. Files from before they were listed had only these three."""
+    if "voices" in file:
+        voices = VOICE_LIST.validate_json(read_text(file, "voices").item())
+    else:
+        features, echo = spec.schema.width, int(spec.settings.structure == "echo")
+        counts = {"features": features, "structure": len(spec.channels) - features - echo, "echo": echo}
+        voices = [VoiceEntry(name, count, name != "echo") for name, count in counts.items() if count > 0]
+    if sum(voice.channels for voice in voices) != len(spec.channels):
+        raise ValueError("the voices do not match the channels")
+    return voices

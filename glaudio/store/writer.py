@@ -7,7 +7,7 @@ the bytes are the same in whatever order the workers finish.
 
 import glob
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
@@ -22,7 +22,7 @@ from glaudio.graph.file import stored_size, write_graph
 from glaudio.graph.graph import Graph
 from glaudio.outputs import beside, require_space
 from glaudio.store.grid import DATASETS, STORED, Grid, checksum
-from glaudio.store.spec import SignalSpec, write_spec
+from glaudio.store.spec import SignalSpec, VoiceEntry, write_spec, write_voices
 
 
 class Writer:
@@ -40,32 +40,32 @@ class Writer:
         node, _, channel = chunk.chunk_offset
         self._places[node // self._grid.chunk[0], channel // self._grid.chunk[2]] = chunk.byte_offset
 
-    def write(self, rows: range, column: int, chunks: Iterable[np.ndarray]) -> None:
+    def write(self, blocks: range, column: int, chunks: Iterable[np.ndarray]) -> None:
         """Write the zero-padded chunks of some node blocks of one channel block, then their checksums."""
         sums = []
         with self._path.open("r+b") as stream:  # With a position of its own, a thread need not wait for the others.
-            for row, chunk in zip(rows, chunks, strict=True):
+            for block, chunk in zip(blocks, chunks, strict=True):
                 if chunk.shape != self._grid.chunk or chunk.dtype != STORED:
                     raise AssertionError(f"a {chunk.dtype} chunk of shape {chunk.shape} does not fit the file")
                 sums.append(checksum(chunk))
-                stream.seek(self._places[row, column])
+                stream.seek(self._places[block, column])
                 stream.write(chunk.data)
             with self._lock:
-                table = self._checksums[rows.start : rows.stop]
+                table = self._checksums[blocks.start : blocks.stop]
                 table[:, column] = sums
-                stream.seek(self._checksums_place + rows.start * table.strides[0])
+                stream.seek(self._checksums_place + blocks.start * table.strides[0])
                 stream.write(table.data)
                 stream.flush()
 
-    def has(self, rows: range, column: int) -> bool:
+    def has(self, blocks: range, column: int) -> bool:
         """Whether an earlier attempt left these chunks intact."""
-        if not self._checksums[rows.start : rows.stop, column].all():
+        if not self._checksums[blocks.start : blocks.stop, column].all():
             return False
         with self._path.open("rb") as stream:
-            for row in rows:
-                stream.seek(self._places[row, column])
+            for block in blocks:
+                stream.seek(self._places[block, column])
                 chunk = np.frombuffer(stream.read(self._grid.chunk_bytes), np.uint8)
-                if checksum(chunk) != self._checksums[row, column]:
+                if checksum(chunk) != self._checksums[block, column]:
                     return False
         return True
 
@@ -75,6 +75,7 @@ def writing(
     path: Path,
     graph: Graph,
     spec: SignalSpec,
+    voices: Sequence[VoiceEntry],
     grid: Grid,
     basis: np.ndarray | None,
     notes: Mapping[str, float],
@@ -85,7 +86,7 @@ def writing(
     continues it. After an error it is removed.
     """
     name = DATASETS[spec.settings.layout]
-    job = xxhash.xxh3_64(repr((__version__, graph.fingerprint, spec, grid)).encode())
+    job = xxhash.xxh3_64(repr((__version__, graph.fingerprint, spec, voices, grid)).encode())
     job.update(graph.targets.tobytes() + graph.splits.tobytes())
     partial, draft = beside(path, f"{job.hexdigest()}.partial"), beside(path, "partial")
     for other in path.parent.glob(glob.escape(f".{path.name}.") + "[0-9a-f]" * 16 + ".partial"):
@@ -98,6 +99,7 @@ def writing(
             with hdf5.new_file(draft) as file:
                 write_graph(file, hdf5.SIGNALS, graph, graph.topology, graph.fingerprint)
                 write_spec(file, spec)
+                write_voices(file, voices)
                 file.attrs.update(notes)
                 _reserve(file, name, grid, basis)
             draft.replace(partial)

@@ -70,8 +70,8 @@ def spectrum(signals: Signals, node: int, channels: Sequence[str]) -> Figure:
 
 def energy(signals: Signals, channels: Sequence[str]) -> Figure:
     """Summed over the named channels or over all propagated ones, a few at a time."""
-    settings, (nodes, samples, count), width = signals.spec.settings, signals.shape, signals.grid.chunk[2]
-    propagated = range(count - (settings.structure == "echo"))
+    settings, (nodes, samples, _), width = signals.spec.settings, signals.shape, signals.grid.chunk[2]
+    propagated = np.flatnonzero([voice.played for voice in signals.voices for _ in range(voice.channels)])
     chosen = np.unique([channel_index(signals, name) for name in channels] or propagated)
     graph, total, step = signals.graph(), np.zeros(samples), max(1, ENERGY_BYTES // (4 * nodes * samples))
     for column in np.unique(chosen // width):

@@ -52,14 +52,3 @@ def polynomials(matrix: sp.csr_array, x: np.ndarray) -> Iterator[np.ndarray]:
         following = matrix @ current
         following -= previous
         previous, current = current, following
-
-
-def stacked_polynomials(matrix: sp.csr_array, x: np.ndarray, count: int) -> np.ndarray:
-    """The first ``count`` of `polynomials` as ``(count, *x.shape)``, written in place."""
-    terms = np.empty((count, *x.shape), matrix.dtype)
-    terms[0] = x
-    if count > 1:
-        np.multiply(matrix @ terms[0], 0.5, out=terms[1])
-    for k in range(2, count):
-        np.subtract(matrix @ terms[k - 1], terms[k - 2], out=terms[k])
-    return terms

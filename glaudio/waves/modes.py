@@ -118,11 +118,3 @@ def _large(component: sp.csr_array, count: int | None, bound: float, whole_withi
                 raise
     values, vectors = _dense(component, size, count, bound)
     return values[0], vectors[0]
-
-
-def echo(operator: sp.csr_array, bound: float, gain: Gain, rows: int) -> np.ndarray:
-    """``(nodes, rows)``: what each node hears of its own impulse. Components must be at most `DENSE`."""
-    heard = np.empty((operator.shape[0], rows), np.float32)
-    for modes in decompose(operator, bound):
-        heard[modes.nodes] = modes.diagonal(gain)
-    return heard

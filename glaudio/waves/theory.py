@@ -12,13 +12,14 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from glaudio.errors import GLAudioError
 from glaudio.graph import laplacian as operators
+from glaudio.graph.features import dense
 from glaudio.graph.graph import Graph
 from glaudio.settings import SignalSettings
 from glaudio.waves import chebyshev
 from glaudio.waves.eigensolver import SAME_EIGENVALUE
+from glaudio.waves.methods.exact import Exact
 from glaudio.waves.modes import DENSE
 from glaudio.waves.recurrence import RECURRENCES
-from glaudio.waves.wave import Wave
 
 __all__ = ["ReceptiveField", "dirichlet_energy", "receptive_field", "sensitivity", "sound_the_same"]
 
@@ -93,12 +94,12 @@ def sensitivity(graph: Graph, node: int, source: int, **options: Any) -> np.ndar
         raise GLAudioError(f"Unknown setting {name!r}. Give method, steps, step_size, laplacian or shift.")
     settings = SignalSettings.of(options)
     operator, bound = _operator(graph, settings.laplacian, settings.shift)
-    wave = Wave(settings.method, settings.steps, settings.step_size or bound**-0.5, bound)
+    wave = Exact(settings.steps, settings.step_size or bound**-0.5, bound)
     _require_node(graph, node)
     _require_node(graph, source)
     impulse = (np.arange(graph.nodes) == source).astype(float)
-    if not wave.is_exact:
-        states = RECURRENCES[wave.method](operator, impulse, wave.step_size)
+    if settings.method in RECURRENCES:
+        states = RECURRENCES[settings.method](operator, impulse, wave.step_size)
         return np.array([state[node] for state in islice(states, wave.steps + 1)])
     series = wave.series(1e-12)
     polynomials = chebyshev.polynomials(chebyshev.doubled(operator, 0, bound), impulse)
@@ -111,7 +112,7 @@ def sound_the_same(a: Graph, b: Graph, *, laplacian: str = "renormalized", shift
     By Theorem 2.1 that is so exactly if ``L_a^n x_a = L_b^n x_b`` for all ``n``. Powers lose precision,
     so this tests the equivalent: that ``x``'s part in each eigenspace of ``L_a`` is in that of ``L_b``.
     """
-    x, other = (g.features if isinstance(g.features, np.ndarray) else g.features.toarray() for g in (a, b))
+    x, other = dense(a.features), dense(b.features)
     if not np.array_equal(x, other):
         return False
     (first, bound), (second, _) = _operator(a, laplacian, shift), _operator(b, laplacian, shift)

@@ -13,13 +13,15 @@ import scipy.sparse as sp
 from threadpoolctl import threadpool_limits
 
 from glaudio import Graph
-from glaudio.encoding.route import Route
 from glaudio.graph.laplacian import laplacian
 from glaudio.settings import SignalSettings
 from glaudio.views.canvas import canvas, save
-from glaudio.waves import modes, solvers
+from glaudio.waves import modes
+from glaudio.waves.crew import Crew
+from glaudio.waves.kernel import Kernel
+from glaudio.waves.methods import solver_for
+from glaudio.waves.methods.exact import Exact
 from glaudio.waves.recurrence import RECURRENCES
-from glaudio.waves.wave import Wave
 from pipeline.reporting import REPORTS, table, write
 
 DURATION, COMPARED = 8.0, 8
@@ -34,16 +36,21 @@ def literal(operator: sp.csr_array, x: np.ndarray, method: str, steps: int) -> n
 
 
 def chebyshev(operator: sp.csr_array, x: np.ndarray, steps: int, tolerance: float = 1e-6) -> np.ndarray:
-    route = Route.of(
-        operator, SignalSettings.of({"steps": steps, "step_size": DURATION / steps, "tolerance": tolerance}), 2
-    )
-    assert route.mix is not None
-    return np.tensordot(route.mix[:: steps // COMPARED], route.solver(operator, 0)(x), axes=1)
+    settings = SignalSettings.of({"steps": steps, "step_size": DURATION / steps, "tolerance": tolerance})
+    solver = solver_for(operator, settings, 2)
+    terms = np.empty((solver.terms, *x.shape), np.float32)
+    with Crew(1) as crew:
+        solver.bind(operator, Kernel, 0)(x, [terms], crew)
+    assert solver.mix is not None
+    return np.tensordot(solver.mix[:: steps // COMPARED], terms, axes=1)
 
 
 def spectral(operator: sp.csr_array, x: np.ndarray) -> np.ndarray:
-    wave = Wave("spectral", COMPARED, DURATION / COMPARED, 2)
-    return solvers.Spectral(list(modes.decompose(operator, 2)), wave, np.eye(COMPARED + 1), None)(x)
+    """Without the encoder's cache, which would hide the decomposition's time."""
+    wave, samples = Exact(COMPARED, DURATION / COMPARED, 2), np.empty((COMPARED + 1, *x.shape), np.float32)
+    for batch in modes.decompose(operator, 2):
+        samples[:, batch.nodes] = batch.vectors @ (wave.response(batch.values)[..., None] * batch.amplitudes(x))
+    return samples
 
 
 def main() -> None:

@@ -121,7 +121,7 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(wanted, monkeypatch
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(wanted, monkeypatch):
-    monkeypatch.setattr("glaudio.encoding.cluster.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("glaudio.encoding.executors.cluster.CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(GLAudioError, match="Cannot reach a dask scheduler"):

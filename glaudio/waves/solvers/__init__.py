@@ -1,0 +1,1 @@
+"""Ways to compute a wave. `glaudio.waves.solvers.base` says what they share."""
