@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from glaudio.encoding.chorus import Chorus
-from glaudio.encoding.plan import Plan, tile_allowance
+from glaudio.encoding.plan import WIDEST, Plan, tile_allowance
 from glaudio.errors import require_memory
 from glaudio.graph.features import nbytes
 from glaudio.graph.file import stored_size
@@ -20,9 +20,13 @@ def graph_bytes(graph: Graph) -> int:
     return stored_size(graph, graph.topology) + nbytes(graph.features)
 
 
+def building_bytes(nodes: int, edges: int) -> int:
+    return BUILDING_BYTES * (2 * edges + nodes)
+
+
 def require_room_for_graph(stored: int, nodes: int, edges: int, memory: int) -> None:
     """Refuse a budget that cannot hold the graph and build its operator. The figure named has room for a tile too."""
-    loading = stored + BUILDING_BYTES * (2 * edges + nodes)
+    loading = stored + building_bytes(nodes, edges)
     if loading > memory:
         require_memory(loading + tile_allowance(nodes, edges) + 2 * CHUNK_BYTES, memory, "This graph")
 
@@ -32,25 +36,36 @@ class Room:
     """The memory that is left for tiles, and what they take."""
 
     free: int
-    tile_bytes: int
+    for_binding: int
+    """What is free while the whole graph is still held."""
+    costs: list[int]
+    """The bytes for computing one tile, two neighbouring ones together, and so on up to `WIDEST` channels."""
 
     @classmethod
     def of(cls, graph: Graph, chorus: Chorus, solver: Solver, plan: Plan, operator_bytes: int, memory: int) -> Self:
         """Refuses a ``memory`` without room for one tile. ``operator_bytes`` is 0 if the operator is let go."""
-        binding, nodes = solver.binding_bytes(graph), plan.most_nodes
-        held = graph_bytes(graph) + operator_bytes + sum(voice.footprint.kept for voice in chorus.voices)
-        tile = nodes * solver.node_bytes(plan.grid.chunk[2]) + 2 * plan.grid.chunk_bytes
+        binding, nodes, grid = solver.binding_bytes(graph), plan.most_nodes, plan.grid
+        held = nbytes(graph.features) + operator_bytes + sum(voice.footprint.kept for voice in chorus.voices)
         passing = max(voice.footprint.passing for voice in chorus.voices)
         if plan.cuts_nodes:  # Each tile cuts out its own operator, and binds the solver to it.
-            building = BUILDING_BYTES * (2 * len(graph.edges) + graph.nodes)
-            tile += (building + binding.kept) * nodes // graph.nodes + max(passing, binding.passing)
+            own_operator = (building_bytes(graph.nodes, len(graph.edges)) + binding.kept) * nodes // graph.nodes
+            overhead = own_operator + max(passing, binding.passing)
         else:
             held += binding.kept
-            tile += passing
-        require_memory(held + max(tile, binding.passing), memory, "This encoding")
-        return cls(memory - held, tile)
+            overhead = passing
+        widths = [grid.channels(column).stop for column in range(grid.blocks[1])]
+        costs = [
+            nodes * solver.node_bytes(width) + 2 * grid.chunk_bytes + overhead for width in widths if width <= WIDEST
+        ]
+        topology = stored_size(graph, graph.topology)  # It is let go once the solver is bound.
+        require_memory(held + max(costs[0], topology + binding.passing), memory, "This encoding")
+        return cls(memory - held, memory - held - topology, costs)
 
     @property
-    def tiles(self) -> int:
-        """How many can be in progress at once."""
-        return self.free // self.tile_bytes
+    def together(self) -> int:
+        """The most neighbouring tiles that one pass over the operator can serve."""
+        return sum(cost <= self.free for cost in self.costs)
+
+    def passes(self, together: int) -> int:
+        """How many passes of this many tiles can be in progress at once."""
+        return self.free // self.costs[together - 1]

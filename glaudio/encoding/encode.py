@@ -23,7 +23,7 @@ from glaudio.outputs import AnyPath, claimed
 from glaudio.settings import Cluster, Request, SignalSettings, flag
 from glaudio.store.run import spec_of
 from glaudio.store.spec import SignalSpec
-from glaudio.store.writer import Writer, writing
+from glaudio.store.writer import Writer, filling, lay_out
 from glaudio.waves.crew import Crew
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,9 @@ def encode(
         job = Job(graph, settings, model.scaling if model else None, cluster.memory)
         notes = {"lost": job.lost()} if settings.remainder == "drop" else {}
         _announce(job, cluster.memory, notes)
-        with writing(path, graph, job.spec, job.voices, job.plan.grid, job.solver.basis, notes) as writer:
+        partial = lay_out(path, graph, job.spec, job.voices, job.plan.grid, job.solver.basis, notes)
+        del graph  # The tiles take the memory of its edges and identifiers.
+        with filling(partial, path, settings.layout, job.plan.grid) as writer:
             _write_missing(job, executor, writer)
     log.info("Wrote %s (%s).", output, size(path.stat().st_size))
     return Path(output)

@@ -1,5 +1,7 @@
 """An encoding that is ready to run: all that a worker needs to compute any tile."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -15,7 +17,7 @@ from glaudio.graph.laplacian import eigenvalue_bound, laplacian
 from glaudio.settings import SignalSettings
 from glaudio.store.spec import Scaling, SignalSpec, VoiceEntry
 from glaudio.waves.crew import Crew
-from glaudio.waves.kernel import Kernel
+from glaudio.waves.kernel import kernel_for
 from glaudio.waves.methods import solver_for
 from glaudio.waves.methods.spectral import Projection
 from glaudio.waves.solvers.base import Propagator
@@ -41,26 +43,38 @@ class Job:
             bound=solver.wave.bound,
         )
         self.voices = [VoiceEntry(voice.name, len(voice.channels), voice.is_played) for voice in chorus.voices]
-        self.plan = plan = Plan.of(graph, solver, len(chorus.channels))
-        self._kernel = Kernel
+        self.plan = plan = self._cut(graph, memory)
+        self._kernel = kernel_for(operator, len(chorus.channels), solver.products)
 
         keeps_operator = plan.cuts_nodes or not all(voice.is_played for voice in chorus.voices)
         self.room = Room.of(graph, chorus, solver, plan, nbytes(operator) if keeps_operator else 0, memory)
         self._operator = operator if keeps_operator else None
-        self._shared = None if plan.cuts_nodes else solver.bind(operator, self._kernel, self.room.free)
+        self._shared = None if plan.cuts_nodes else solver.bind(operator, self._kernel, self.room.for_binding)
 
-    def listen(self, tile: Tile, crew: Crew) -> Terms:
-        nodes, channels = self.plan.surroundings(tile), self.plan.grid.channels(tile.column)
-        x = self._input(nodes, channels, crew)
-        values = np.empty((self.solver.terms, *x.shape), np.float32)
-        self._propagator(nodes)(x, [values], crew)
-        own = self.plan.place(tile)
-        finished = [
+    def _cut(self, graph: Graph, memory: int) -> Plan:
+        return Plan.of(graph, self.solver, len(self.chorus.channels))
+
+    def _array_for_terms(self, nodes: slice, channels: slice) -> np.ndarray:
+        return np.empty((self.solver.terms, nodes.stop - nodes.start, channels.stop - channels.start), np.float32)
+
+    def listen(self, tiles: Sequence[Tile], crew: Crew) -> list[Terms]:
+        """Compute some `neighbours` in one pass. Each gets the values that it would alone."""
+        nodes, own = self.plan.surroundings(tiles[0]), self.plan.place(tiles[0])
+        columns = [self.plan.grid.channels(tile.column) for tile in tiles]
+        x = self._input(nodes, slice(columns[0].start, columns[-1].stop), crew)
+        blocks = [self._array_for_terms(nodes, channels) for channels in columns]
+        self._propagator(nodes)(x, blocks, crew)
+        return [
+            Terms(values[:, own], self.solver.mix, self._unplayed(nodes, own, channels))
+            for values, channels in zip(blocks, columns, strict=True)
+        ]
+
+    def _unplayed(self, nodes: slice, own: slice, channels: slice) -> list[tuple[slice, np.ndarray]]:
+        return [
             (place, voice.heard(self._operator_on(nodes), self.solver)[own, :, part])
             for voice, part, place in self.chorus.within(channels)
             if not voice.is_played
         ]
-        return Terms(values[:, own], self.solver.mix, finished)
 
     def lost(self) -> float:
         """``|x - U U^T x| / |x|``: the share of the input that lies outside the spectral method's modes."""
@@ -87,4 +101,4 @@ class Job:
         return self._operator[nodes, nodes]
 
     def _propagator(self, nodes: slice) -> Propagator:
-        return self._shared or self.solver.bind(self._operator_on(nodes), self._kernel, self.room.free)
+        return self._shared or self.solver.bind(self._operator_on(nodes), self._kernel, self.room.for_binding)

@@ -5,6 +5,7 @@ nodes. The cut depends on the input and the settings alone, never on workers or 
 why those cannot change a file's bytes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,9 +40,10 @@ class Plan:
     """Where each graph's nodes start."""
 
     @classmethod
-    def of(cls, graph: Graph, solver: Solver, channels: int) -> Self:
+    def of(cls, graph: Graph, solver: Solver, channels: int, spare: int = 0) -> Self:
+        """A tile may grow to ``spare`` bytes. That is for signals that go to no file, whose cut leaves no trace."""
         least = min(graph.nodes, GRAPHS_PER_TILE * int(np.diff(graph.offsets).max()))
-        allowance = tile_allowance(least, len(graph.edges) * least // graph.nodes)
+        allowance = max(spare, tile_allowance(least, len(graph.edges) * least // graph.nodes))
         width = min(WIDEST, channels)
         while width > 1 and least * solver.node_bytes(width) > allowance:
             width = ceil_div(width, 2)
@@ -78,3 +80,14 @@ class Plan:
 
 def tile_allowance(nodes: int, edges: int) -> int:
     return max(TILE_BYTES, BYTES_PER_ELEMENT * (nodes + edges))
+
+
+def neighbours(tiles: Sequence[Tile], most: int) -> list[list[Tile]]:
+    """The tiles in even groups of up to ``most``, each with the same nodes and consecutive channels."""
+    runs: list[list[Tile]] = []
+    for tile in tiles:
+        if runs and runs[-1][-1] == Tile(tile.blocks, tile.column - 1):
+            runs[-1].append(tile)
+        else:
+            runs.append([tile])
+    return [run[part] for run in runs for part in slices(len(run), even_size(len(run), most))]

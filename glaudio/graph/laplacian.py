@@ -42,16 +42,37 @@ def degrees(graph: Graph) -> np.ndarray:
 
 def upper_triangle(graph: Graph, values: np.ndarray) -> sp.csr_array:
     """The matrix with one value per edge above its diagonal. Sorted edges are CSR already."""
-    index = np.int32 if 2 * len(values) + graph.nodes < 2**31 else np.int64
-    starts = np.concatenate([[0], np.cumsum(np.bincount(graph.edges[:, 0], minlength=graph.nodes))])
-    return sp.csr_array((values, graph.edges[:, 1].astype(index), starts.astype(index)), (graph.nodes,) * 2)
+    return _from_sorted(graph.edges[:, 0], graph.edges[:, 1], values, graph.nodes)
+
+
+def _lower_triangle(graph: Graph, values: np.ndarray) -> sp.csr_array:
+    """The transpose of `upper_triangle`. A sort and a gather miss the cache far less than SciPy's scatter does."""
+    low, high = graph.edges.T
+    bits = len(values).bit_length()
+    if bits + graph.nodes.bit_length() > 63:
+        return upper_triangle(graph, values).T.tocsr()
+    order = high << bits
+    order |= np.arange(len(values))
+    order.sort()
+    rows = order >> bits
+    order &= (1 << bits) - 1
+    return _from_sorted(rows, low[order], values[order], graph.nodes)
+
+
+def _from_sorted(rows: np.ndarray, columns: np.ndarray, values: np.ndarray, nodes: int) -> sp.csr_array:
+    index = np.int32 if 2 * len(values) + nodes < 2**31 else np.int64
+    starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=nodes))])
+    return sp.csr_array((values, columns.astype(index), starts.astype(index)), (nodes, nodes))
 
 
 def laplacian(graph: Graph, kind: str = "renormalized", shift: bool = False) -> sp.csr_array:
     """The ``(nodes, nodes)`` operator in float64. ``shift`` adds the identity."""
     diagonal, scale = LAPLACIANS[kind](degrees(graph))
-    upper = upper_triangle(graph, -graph.weights * scale[graph.edges[:, 0]] * scale[graph.edges[:, 1]])
-    return upper + sp.diags_array(diagonal + shift, format="csr") + upper.T.tocsr()
+    values = -graph.weights * scale[graph.edges[:, 0]] * scale[graph.edges[:, 1]]
+    lower = _lower_triangle(graph, values)
+    upper = upper_triangle(graph, values) + sp.diags_array(diagonal + shift, format="csr")
+    del values  # Building the operator is an encoding's peak of memory.
+    return upper + lower
 
 
 def eigenvalue_bound(graph: Graph, kind: str = "renormalized", shift: bool = False) -> float:

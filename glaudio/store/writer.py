@@ -70,8 +70,7 @@ class Writer:
         return True
 
 
-@contextmanager
-def writing(
+def lay_out(
     path: Path,
     graph: Graph,
     spec: SignalSpec,
@@ -79,13 +78,11 @@ def writing(
     grid: Grid,
     basis: np.ndarray | None,
     notes: Mapping[str, float],
-) -> Iterator[Writer]:
-    """A writer whose file becomes ``path`` when the block succeeds. The caller must have claimed ``path``.
+) -> Path:
+    """The unfinished file for ``path``, with all but its chunks. The caller must have claimed ``path``.
 
-    After an interruption the unfinished file stays, hidden and named for its job, and the same job
-    continues it. After an error it is removed.
+    It is hidden and named for its job, so the same job finds and continues it. Those of other jobs are removed.
     """
-    name = DATASETS[spec.settings.layout]
     job = xxhash.xxh3_64(repr((__version__, graph.fingerprint, spec, voices, grid)).encode())
     job.update(graph.targets.tobytes() + graph.splits.tobytes())
     partial, draft = beside(path, f"{job.hexdigest()}.partial"), beside(path, "partial")
@@ -101,18 +98,28 @@ def writing(
                 write_spec(file, spec)
                 write_voices(file, voices)
                 file.attrs.update(notes)
-                _reserve(file, name, grid, basis)
+                _reserve(file, DATASETS[spec.settings.layout], grid, basis)
             draft.replace(partial)
+    finally:
+        draft.unlink(missing_ok=True)
+    return partial
+
+
+@contextmanager
+def filling(partial: Path, path: Path, layout: str, grid: Grid) -> Iterator[Writer]:
+    """A writer for the file from `lay_out`, which becomes ``path`` when the block succeeds.
+
+    After an interruption the unfinished file stays. After an error it is removed.
+    """
+    try:
         if hasattr(os, "posix_fallocate"):  # Scattered writes are a third faster once the disk is reserved.
             with partial.open("r+b") as stream:
                 os.posix_fallocate(stream.fileno(), 0, partial.stat().st_size)
-        yield Writer(partial, name, grid)
+        yield Writer(partial, DATASETS[layout], grid)
         partial.replace(path)
     except Exception:
         partial.unlink(missing_ok=True)
         raise
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _reserve(file: h5py.File, name: str, grid: Grid, basis: np.ndarray | None) -> None:

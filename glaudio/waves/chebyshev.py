@@ -11,7 +11,6 @@ from numpy.typing import DTypeLike
 from scipy.fft import dct
 
 FLOAT32_TERMS = 32
-FLOAT32_NEIGHBOURS = 1000
 
 
 def nodes(count: int, bound: float) -> np.ndarray:
@@ -28,11 +27,9 @@ def series(values: np.ndarray, tolerance: float) -> np.ndarray:
     return coefficients[:, : max(1, np.count_nonzero(tail > tolerance))]
 
 
-def safe_dtype(operator: sp.csr_array, terms: int, tolerance: float) -> type[np.floating]:
-    """float32 where its rounding is harmless. It builds up over many terms, and in a hub's long sum."""
-    neighbours = np.diff(operator.indptr).max() - 1
-    safe = terms <= FLOAT32_TERMS and neighbours <= FLOAT32_NEIGHBOURS and tolerance >= 1e-6
-    return np.float32 if safe else np.float64
+def safe_dtype(terms: int, tolerance: float) -> type[np.floating]:
+    """float32 where its rounding, which builds up over the terms, is harmless."""
+    return np.float32 if terms <= FLOAT32_TERMS and tolerance >= 1e-6 else np.float64
 
 
 def doubled(operator: sp.csr_array, low: float, high: float, dtype: DTypeLike = np.float64) -> sp.csr_array:

@@ -1,7 +1,7 @@
 """Threads that share out the parts of one operation."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Self, TypeVar
 
 Part = TypeVar("Part")
@@ -26,7 +26,13 @@ class Crew:
         if threads < 2:
             take_turns()
             return
-        for turn in [self._pool.submit(take_turns) for _ in range(threads)]:
+        turns = []
+        try:
+            for _ in range(threads):
+                turns.append(self._pool.submit(take_turns))
+        finally:
+            wait(turns)  # Also after a failure: no thread may go on using the caller's arrays.
+        for turn in turns:
             turn.result()
 
     def dismiss(self) -> None:

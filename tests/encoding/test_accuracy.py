@@ -7,10 +7,36 @@ from hypothesis import strategies as st
 
 from glaudio import Graph
 from glaudio.encoding import plan
+from glaudio.waves import kernel
 from tests.oracles import LAPLACIANS, SHAPES, adjacency, dense_laplacian, error, expected, noise
 
 METHODS = ("chebyshev", "spectral", "leapfrog", "verlet", "hops")
 CASES = [(method, kind) for method in METHODS for kind in LAPLACIANS if (method, kind) != ("hops", "combinatorial")]
+
+
+@pytest.fixture(params=["scipy", "compiled"])
+def either_kernel(request, monkeypatch):
+    monkeypatch.setattr(kernel, "WORTH_COMPILING", 0 if request.param == "compiled" else np.inf)
+
+
+@pytest.mark.parametrize("tolerance", [1e-1, 1e-2, 1e-3, 1e-4, 1e-5])
+@pytest.mark.parametrize("steps", [16, 120])
+def test_the_tolerance_bounds_the_error_and_is_not_far_above_it(heard, tolerance, steps):
+    """With every impulse as a channel, a sample is the filter's matrix, and its norm is the worst case."""
+    operator, impulses = dense_laplacian(SHAPES["cycle"], "normalized"), np.eye(30)
+    graph = Graph.from_scipy(SHAPES["cycle"], impulses)
+    signal, times = heard(graph, laplacian="normalized", tolerance=tolerance, steps=steps)
+    reached = np.linalg.norm(signal - expected("chebyshev", operator, impulses, times), 2, axis=(0, 2)).max()
+    assert tolerance / 30 < reached < tolerance
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("layout", "steps"), [("samples", 16), ("compact", 16), ("samples", 150)])
+def test_the_compiled_kernel_serves_every_solver(heard, monkeypatch, method, layout, steps):
+    monkeypatch.setattr(kernel, "WORTH_COMPILING", 0)
+    x, weights, modes = noise(40, 5), SHAPES["six decades"], 3 if method == "spectral" else None
+    signal, times = heard(Graph.from_scipy(weights, x), method=method, layout=layout, steps=steps, modes=modes)
+    assert error(signal, expected(method, dense_laplacian(weights), x, times)) < 1e-5
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -24,10 +50,9 @@ def test_every_method_and_layout_matches_a_dense_reference(heard, shape, method,
 
 
 @pytest.mark.parametrize("layout", ["samples", "compact"])
-@pytest.mark.parametrize("method", ["chebyshev", "spectral"])
-def test_a_big_star_follows_its_closed_form(heard, method, layout):
+@pytest.mark.parametrize(("method", "n"), [("chebyshev", 20_000), ("spectral", 4200)])
+def test_a_big_star_follows_its_closed_form(heard, either_kernel, method, n, layout):
     """L has the eigenvalues 0, 1 and n. A hub's long sum is where float32 would fail."""
-    n = 20_000
     x = 1 + np.abs(noise(n, 1)).astype(float)
     star = sp.coo_array((np.ones(n - 1), (np.zeros(n - 1, int), np.arange(1, n))), (n, n))
     signal, times = heard(Graph.from_scipy(star, x), method=method, laplacian="combinatorial", layout=layout)

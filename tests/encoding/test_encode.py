@@ -2,8 +2,10 @@ import os
 import re
 import shutil
 import tracemalloc
+from dataclasses import astuple
 from pathlib import Path
 
+import h5py
 import networkx as nx
 import numpy as np
 import pytest
@@ -13,7 +15,11 @@ from torch_geometric.data import Data
 
 import glaudio
 from glaudio import GLAudioError, Graph
-from tests.oracles import SHAPES, adjacency, dense_laplacian, error, exact, noise
+from glaudio.encoding import plan
+from glaudio.encoding.budget import Room
+from glaudio.encoding.job import Job
+from glaudio.waves import kernel
+from tests.oracles import SHAPES, adjacency, dense_laplacian, error, expected, noise
 
 WIDE = Graph.from_scipy(SHAPES["star"], noise(301, 200))
 
@@ -22,6 +28,31 @@ WIDE = Graph.from_scipy(SHAPES["star"], noise(301, 200))
 def test_workers_and_memory_leave_the_bytes_alone(options):
     one = glaudio.encode(WIDE, "one.h5", workers=1, memory="50MB", **options)
     assert one.read_bytes() == glaudio.encode(WIDE, "two.h5", workers=2, **options).read_bytes()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"steps": 90, "layout": "compact"}, {"method": "hops"}, {"method": "spectral", "modes": 2}]
+)
+def test_narrow_tiles_give_the_same_bytes_alone_and_in_one_pass(monkeypatch, options):
+    monkeypatch.setattr(kernel, "WORTH_COMPILING", 0)
+    monkeypatch.setattr(kernel, "PART_COST", 500)
+    monkeypatch.setattr(plan, "TILE_BYTES", 100_000)
+    graph, passes, listen = Graph.from_scipy(SHAPES["star"], noise(301, 12)), [], Job.listen
+    monkeypatch.setattr(Job, "listen", lambda job, tiles, crew: passes.append(len(tiles)) or listen(job, tiles, crew))
+    together = glaudio.encode(graph, "together.h5", workers=2, **options)
+    (tiles,) = passes
+    monkeypatch.setattr(Room, "together", 1)
+    assert glaudio.encode(graph, "alone.h5", workers=1, **options).read_bytes() == together.read_bytes()
+    assert passes[1:] == [1] * tiles != [1]
+
+
+def test_the_file_lists_its_voices_and_an_older_one_gets_the_same():
+    with glaudio.open(glaudio.encode(Graph.from_scipy(SHAPES["path"], noise(70)), "s.h5", structure="echo")) as signals:
+        voices = signals.voices
+    assert [astuple(voice) for voice in voices] == [("features", 3, True), ("structure", 6, True), ("echo", 1, False)]
+    with h5py.File("s.h5", "r+") as file:
+        del file["voices"]
+    assert glaudio.open("s.h5").voices == voices
 
 
 def test_scaling_and_structure_make_sample_0(heard):
@@ -80,7 +111,8 @@ def test_an_output_larger_than_the_disk_is_refused_and_the_earlier_one_stays(mon
     assert (os.listdir(), Path("s.h5").read_bytes()) == (["s.h5"], earlier)
 
 
-def test_the_transform_attaches_the_signal():
+@pytest.mark.parametrize("method", ["chebyshev", "hops"])
+def test_the_transform_attaches_the_signal(method):
     x, edges = noise(70, 100), torch.tensor(np.stack(SHAPES["path"].nonzero())).long()
-    data = glaudio.WaveTransform(steps=4, step_size=0.5)(Data(torch.tensor(x), edges))
-    assert error(data.signal.numpy(), exact(dense_laplacian(SHAPES["path"]), x, 0.5 * np.arange(5))) < 1e-5
+    data = glaudio.WaveTransform(steps=4, step_size=0.5, method=method)(Data(torch.tensor(x), edges))
+    assert error(data.signal.numpy(), expected(method, dense_laplacian(SHAPES["path"]), x, 0.5 * np.arange(5))) < 1e-5

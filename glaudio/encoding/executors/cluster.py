@@ -39,7 +39,7 @@ class Resident(WorkerPlugin):
 def _listen(name: str, tile: Tile) -> Terms:
     resident = get_worker().plugins[name]
     with one_blas_thread():
-        return resident.job.listen(tile, resident.crew)
+        return resident.job.listen([tile], resident.crew)[0]
 
 
 class Distributed:

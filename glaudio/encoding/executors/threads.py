@@ -8,20 +8,26 @@ from dask.threaded import get
 
 from glaudio.encoding.executors import Deliver
 from glaudio.encoding.job import Job
-from glaudio.encoding.plan import Tile
+from glaudio.encoding.plan import Tile, neighbours
 from glaudio.waves.crew import Crew
 
 
 class Threads:
-    """dask runs as many tiles at once as the memory allows, and a crew shares out each tile's rows."""
+    """Narrow tiles share a pass over the operator, and dask runs as many passes at once as the memory allows.
+
+    A crew shares out each pass's rows, so a single one still uses every thread.
+    """
 
     def __init__(self, workers: int | None) -> None:
         self.workers = workers or CPU_COUNT
 
     def run(self, job: Job, tiles: list[Tile], deliver: Deliver) -> None:
-        def task(tile: Tile) -> None:
-            deliver(tile, job.listen(tile, crew), crew)  # A tile is delivered before its thread takes another.
+        def compute(group: list[Tile]) -> None:  # It is delivered before its thread takes another.
+            for tile, terms in zip(group, job.listen(group, crew), strict=True):
+                deliver(tile, terms, crew)
 
-        tasks = {("tile", i): (partial(task, tile),) for i, tile in enumerate(tiles)}
-        with ThreadPoolExecutor(min(self.workers, job.room.tiles)) as pool, Crew(self.workers) as crew:
+        groups = neighbours(tiles, job.room.together)
+        tasks = {("tiles", i): (partial(compute, group),) for i, group in enumerate(groups)}
+        at_once = min(self.workers, job.room.passes(max(map(len, groups), default=1)))
+        with ThreadPoolExecutor(at_once) as pool, Crew(self.workers) as crew:
             get(tasks, list(tasks), pool=pool)

@@ -27,4 +27,4 @@ class Exact(Wave):
 
 def solver(operator: sp.csr_array, settings: SignalSettings, step_size: float, bound: float) -> Solver:
     wave = Exact(settings.steps, step_size, bound)
-    return series_solver(wave, wave.compact_basis(settings), operator, settings.tolerance)
+    return series_solver(wave, wave.compact_basis(settings), settings.tolerance)

@@ -1,10 +1,16 @@
 """Powers of the normalised adjacency matrix, ``X_i = (I - L)^i x``: SIGN's features."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import scipy.sparse as sp
 
 from glaudio.settings import SignalSettings
+from glaudio.waves.chebyshev import doubled, safe_dtype
+from glaudio.waves.crew import Crew
+from glaudio.waves.kernel import Kernel
 from glaudio.waves.solvers.base import Solver
+from glaudio.waves.solvers.marching import Marching
 from glaudio.waves.solvers.series import series_solver
 from glaudio.waves.wave import Wave
 
@@ -20,6 +26,24 @@ class Hops(Wave):
         return self.steps + 1
 
 
+class Hopping(Marching):
+    """Takes every hop. The terms are the samples, so nothing has to be mixed."""
+
+    def __init__(self, wave: Hops, tolerance: float) -> None:
+        super().__init__(wave, None)
+        self.products, self.dtype = wave.steps, safe_dtype(wave.steps + 1, tolerance)
+
+    def matrix(self, operator: sp.csr_array) -> sp.csr_array:
+        matrix = doubled(operator, 0, 2, self.dtype)  # 2 (L - I)
+        matrix.data *= -0.5
+        return matrix
+
+    def states(self, kernel: Kernel, x: np.ndarray, crew: Crew) -> Iterator[np.ndarray]:
+        return kernel.powers(x, crew)
+
+
 def solver(operator: sp.csr_array, settings: SignalSettings, step_size: float, bound: float) -> Solver:
+    """Many hops are close to a polynomial of lower degree, and then a series takes fewer products."""
     wave = Hops(settings.steps, step_size, bound)
-    return series_solver(wave, wave.compact_basis(settings), operator, settings.tolerance)
+    series = series_solver(wave, wave.compact_basis(settings), settings.tolerance)
+    return series if series.basis is not None or series.products < wave.steps else Hopping(wave, settings.tolerance)

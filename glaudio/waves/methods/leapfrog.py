@@ -68,5 +68,5 @@ def solver(
     passes_limit = step_size**2 * bound >= 4
     wave = scheme(settings.steps, step_size, stable_bound(operator, step_size) if passes_limit else bound)
     basis = wave.compact_basis(settings)
-    series = series_solver(wave, basis, operator, settings.tolerance)
+    series = series_solver(wave, basis, settings.tolerance)
     return Stepping(wave, basis) if passes_limit or series.products >= wave.steps else series

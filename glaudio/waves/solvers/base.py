@@ -15,7 +15,7 @@ import scipy.sparse as sp
 
 from glaudio.graph.graph import Graph
 from glaudio.waves.crew import Crew
-from glaudio.waves.kernel import Kernel
+from glaudio.waves.kernel import Kernel, padded
 from glaudio.waves.wave import Wave
 
 INDEX_BYTES = 4
@@ -72,7 +72,7 @@ class Solver(ABC):
     def node_bytes(self, channels: int) -> int:
         """The peak memory of propagating this many channels, for each node."""
         row = channels * np.dtype(self.dtype).itemsize
-        x, states, terms = row, 2 * row, self.terms * channels * np.dtype(np.float32).itemsize
+        x, states, terms = row, 2 * padded(row), self.terms * channels * np.dtype(np.float32).itemsize
         return x + states + terms
 
 

@@ -42,10 +42,10 @@ class FoldedSeries(Polynomials):
         self.products = series.shape[1] - 1
 
 
-def series_solver(wave: Wave, basis: np.ndarray | None, operator: sp.csr_array, tolerance: float) -> Polynomials:
+def series_solver(wave: Wave, basis: np.ndarray | None, tolerance: float) -> Polynomials:
     series = wave.series(tolerance)
     samples, polynomials = series.shape
     rows = samples if basis is None else basis.shape[1]
     if polynomials > max(rows, chebyshev.FLOAT32_TERMS):
         return FoldedSeries(wave, basis, series)
-    return Series(wave, basis, series, chebyshev.safe_dtype(operator, polynomials, tolerance))
+    return Series(wave, basis, series, chebyshev.safe_dtype(polynomials, tolerance))

@@ -1,0 +1,142 @@
+"""The machine code of one step, ``previous = matrix @ current - previous``, made by LLVM for this processor.
+
+A row of the state is one LLVM vector, which the compiler splits into whatever registers it finds.
+So a row's sum stays in registers, and every channel is summed in the order of the row's entries,
+however many channels there are. In Python the function would read::
+
+    for row in range(first, last):
+        total = 0                                       # float64
+        for run in range(indptr[row], indptr[row + 1], RUN):
+            partial = 0                                 # the state's own precision
+            for entry in range(run, min(run + RUN, indptr[row + 1])):
+                prefetch(current[indices[entry + AHEAD]])
+                partial += data[entry] * current[indices[entry]]
+            total += partial
+        previous[row] = total - previous[row]
+
+It is built for one width and precision, which takes a few hundredths of a second, so nothing is
+cached on disk.
+"""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from threading import Lock
+
+import numpy as np
+from llvmlite import binding, ir
+
+RUN = 128
+"""Entries that are summed before the sum moves to float64. A hub's row then rounds no worse than a short one."""
+AHEAD = 16
+"""How many entries early a row of the state is fetched. Waiting for those rows is most of a large graph's time."""
+CACHE_LINE = 64
+
+INDEX, INT32 = ir.IntType(64), ir.IntType(32)
+FLOATS = {4: ir.FloatType(), 8: ir.DoubleType()}
+SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5, *[ctypes.c_int64] * 3)
+
+_compiling = Lock()  # LLVM's global context is not safe to share between threads.
+
+
+class Step:
+    """The compiled function, called with ``(indptr, indices, data, current, previous, first, last, last entry)``."""
+
+    def __init__(self, lanes: int, dtype: np.dtype, index_type: np.dtype) -> None:
+        binding.initialize_native_target()
+        binding.initialize_native_asmprinter()
+        machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
+            cpu=binding.get_host_cpu_name(), features=binding.get_host_cpu_features().flatten(), opt=3, jit=True
+        )
+        module = binding.parse_assembly(str(_source(lanes, dtype.itemsize, index_type.itemsize)))
+        self._engine = binding.create_mcjit_compiler(module, machine)  # It owns the code.
+        self._engine.finalize_object()
+        self.call: Callable[..., None] = SIGNATURE(self._engine.get_function_address("step"))
+
+
+_steps: dict[tuple[int, np.dtype, np.dtype], Step] = {}
+
+
+def compiled_step(lanes: int, dtype: np.dtype, index_type: np.dtype) -> Callable[..., None]:
+    """The step for states of ``lanes`` channels. It takes addresses, and releases the GIL."""
+    with _compiling:
+        if (lanes, dtype, index_type) not in _steps:
+            _steps[lanes, dtype, index_type] = Step(lanes, dtype, index_type)
+        return _steps[lanes, dtype, index_type].call
+
+
+@dataclass
+class Loop:
+    counter: ir.Value
+    sum: ir.Value
+    """Inside the loop, the sum so far, which the body may replace. After it, the whole sum."""
+
+
+@contextmanager
+def _loop(code: ir.IRBuilder, start: ir.Value, stop: ir.Value, step: int, kind: ir.Type) -> Iterator[Loop]:
+    """``for counter in range(start, stop, step)``, carrying a sum of the type ``kind`` from zero."""
+    before, (test, body, after) = code.block, (code.append_basic_block() for _ in range(3))
+    code.branch(test)
+    code.position_at_end(test)
+    counter, carried = code.phi(INDEX), code.phi(kind)
+    counter.add_incoming(start, before)
+    carried.add_incoming(kind(None), before)
+    code.cbranch(code.icmp_signed("<", counter, stop), body, after)
+    code.position_at_end(body)
+    loop = Loop(counter, carried)
+    yield loop
+    counter.add_incoming(code.add(counter, INDEX(step)), code.block)
+    carried.add_incoming(loop.sum, code.block)
+    code.branch(test)
+    code.position_at_end(after)
+    loop.sum = carried
+
+
+def _source(lanes: int, float_bytes: int, index_bytes: int) -> ir.Module:
+    number, position = FLOATS[float_bytes], ir.IntType(8 * index_bytes)
+    vector, wide_vector = ir.VectorType(number, lanes), ir.VectorType(FLOATS[8], lanes)
+    arrays = [kind.as_pointer() for kind in (position, position, number, number, number)]
+    module = ir.Module()
+    function = ir.Function(module, ir.FunctionType(ir.VoidType(), [*arrays, INDEX, INDEX, INDEX]), "step")
+    indptr, indices, data, current, previous, first, last, last_entry = function.args
+    code = ir.IRBuilder(function.append_basic_block())
+
+    def index_at(array: ir.Value, place: ir.Value) -> ir.Value:
+        return code.sext(code.load(code.gep(array, [place])), INDEX)
+
+    def row_of(state: ir.Value, row: ir.Value) -> ir.Value:
+        return code.bitcast(code.gep(state, [code.mul(row, INDEX(lanes))]), vector.as_pointer())
+
+    def lesser(a: ir.Value, b: ir.Value) -> ir.Value:
+        return code.select(code.icmp_signed("<", a, b), a, b)
+
+    def in_every_lane(value: ir.Value) -> ir.Value:
+        alone = code.insert_element(vector(None), value, INT32(0))
+        return code.shuffle_vector(alone, alone, ir.VectorType(INT32, lanes)(None))
+
+    with _loop(code, first, last, 1, INDEX) as rows:
+        start, stop = index_at(indptr, rows.counter), index_at(indptr, code.add(rows.counter, INDEX(1)))
+        with _loop(code, start, stop, RUN, wide_vector) as runs:
+            with _loop(code, runs.counter, lesser(code.add(runs.counter, INDEX(RUN)), stop), 1, vector) as entries:
+                coming = index_at(indices, lesser(code.add(entries.counter, INDEX(AHEAD)), last_entry))
+                _prefetch(code, row_of(current, coming), lanes * float_bytes)
+                weight = in_every_lane(code.load(code.gep(data, [entries.counter])))
+                neighbour = code.load(row_of(current, index_at(indices, entries.counter)), align=float_bytes)
+                # Not a fused multiply-add, so that every processor rounds alike. Memory is the limit anyway.
+                entries.sum = code.fadd(entries.sum, code.fmul(weight, neighbour))
+            runs.sum = code.fadd(runs.sum, code.fpext(entries.sum, wide_vector))
+        own = row_of(previous, rows.counter)
+        following = code.fsub(code.fptrunc(runs.sum, vector), code.load(own, align=float_bytes))
+        code.store(following, own, align=float_bytes)
+    code.ret_void()
+    return module
+
+
+def _prefetch(code: ir.IRBuilder, address: ir.Value, size: int) -> None:
+    """Ask for ``size`` bytes to be read into every level of the data cache."""
+    bytes_at = ir.IntType(8).as_pointer()
+    kind = ir.FunctionType(ir.VoidType(), [bytes_at, INT32, INT32, INT32])
+    prefetch = code.module.declare_intrinsic("llvm.prefetch", [bytes_at], kind)
+    for offset in range(0, size, CACHE_LINE):
+        code.call(prefetch, [code.gep(code.bitcast(address, bytes_at), [INDEX(offset)]), INT32(0), INT32(3), INT32(1)])
