@@ -1,5 +1,6 @@
 """The commands that make files for the next one."""
 
+import sys
 from typing import Any
 
 import click
@@ -7,6 +8,15 @@ import click
 import glaudio
 from glaudio.cli.options import flags, like, output, recipe
 from glaudio.settings import Cluster, DataSettings, Machine, ModelSettings, SignalSettings, TrainingSettings
+
+
+def _ready_for_models() -> None:
+    """What a command may do to its process, and the library may not."""
+    from glaudio.training.heap import keep_freed_pages
+
+    keep_freed_pages()
+    if "" not in sys.path:
+        sys.path.append("")  # For a user's decoder, and whatever that imports as it runs.
 
 
 @click.command()
@@ -38,6 +48,7 @@ def encode(**arguments: Any) -> None:
 @flags(ModelSettings, TrainingSettings, Machine)
 def train(**arguments: Any) -> None:
     """Train a decoder on a SIGNALS file. Settings without a stated default are chosen from the data."""
+    _ready_for_models()
     glaudio.train(**arguments)
 
 
@@ -49,6 +60,7 @@ def train(**arguments: Any) -> None:
 @flags(ModelSettings, TrainingSettings, Machine)
 def tune(**arguments: Any) -> None:
     """Search for settings on the validation data of a SIGNALS file. Those that you give stay fixed."""
+    _ready_for_models()
     glaudio.tune(**arguments)
 
 
@@ -62,4 +74,5 @@ def tune(**arguments: Any) -> None:
 @flags(Machine)
 def predict(**arguments: Any) -> None:
     """Score a SIGNALS file with a trained RUN."""
+    _ready_for_models()
     glaudio.predict(**arguments)

@@ -6,6 +6,8 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from glaudio.arithmetic import ceil_div
+
 LEAK = 0.01
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": nn.ReLU,
@@ -31,7 +33,7 @@ class ChannelDropout(nn.Module):
             return x
         batch, _, channels = x.shape
         # Four 16-bit draws from each 64-bit one: on wide inputs the generator is the bottleneck.
-        bits = torch.empty(batch, 1, -(-channels // 4), dtype=torch.int64, device=x.device).random_(-(2**63), None)
+        bits = torch.empty(batch, 1, ceil_div(channels, 4), dtype=torch.int64, device=x.device).random_(-(2**63), None)
         kept = bits.view(torch.int16)[..., :channels] >= min(round(self.rate * 2**16) - 2**15, 2**15 - 1)
         return x * kept.to(x.dtype).div_(1 - self.rate)
 

@@ -36,7 +36,7 @@ class Cells(NamedTuple):
 
 
 def read_cells(path: Path, encoding: str) -> Cells:
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
+    limit = csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     try:
         with io.TextIOWrapper(
             pa.input_stream(path), "utf-8-sig" if encoding == "utf-8" else encoding, newline=""
@@ -54,6 +54,8 @@ def read_cells(path: Path, encoding: str) -> Cells:
         raise GLAudioError(f"Unknown --encoding {encoding!r}. Try utf-8, cp1252 or utf-16.") from None
     except (csv.Error, OSError) as error:
         raise GLAudioError(f"Cannot read {path} as a table: {error}. Check that it is whole.") from None
+    finally:
+        csv.field_size_limit(limit)
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:

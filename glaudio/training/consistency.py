@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from glaudio.arithmetic import ceil_div
 from glaudio.training.feed import Feed, Piece
 
 
@@ -21,7 +22,7 @@ class Unlabelled:
 
     def __init__(self, feed: Feed, batch_size: int, seed: int, step: int) -> None:
         self._feed, self._batch_size, self._seed = feed, batch_size, seed
-        self._pass, skipped = divmod(step, -(-len(feed) // batch_size))
+        self._pass, skipped = divmod(step, ceil_div(len(feed), batch_size))
         self._pieces = feed.pieces(batch_size, np.random.default_rng([seed, 1, self._pass]))
         for _ in range(skipped):
             self.each(lambda _: None)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset, Sampler, default_collate
 
+from glaudio.arithmetic import ceil_div
 from glaudio.graph.labels import ranges
 from glaudio.outputs import AnyPath
 from glaudio.settings import Budget
@@ -73,7 +74,7 @@ class SignalDataset(Dataset[tuple[Tensor, Tensor]]):
     def sampler(self, seed: int = 0) -> "ChunkSampler":
         """A shuffle that reads each chunk once an epoch. On large files it is much faster than ``shuffle=True``."""
         blocks = self.signals.labels.spans(self.items)[0] // self.signals.grid.chunk[0]
-        spill = 1 + -(-self.signals.labels.nodes // (self.signals.labels.items * self.signals.grid.chunk[0]))
+        spill = 1 + ceil_div(self.signals.labels.nodes, self.signals.labels.items * self.signals.grid.chunk[0])
         return ChunkSampler(blocks, max(1, self._capacity // spill), seed)
 
 
@@ -94,6 +95,6 @@ class ChunkSampler(Sampler[int]):
         random = np.random.default_rng([self._seed, self._epoch])
         self._epoch += 1
         chunks = self._chunk.max(initial=0) + 1
-        pool = (random.permutation(chunks) % -(-chunks // self._buffer))[self._chunk]
+        pool = (random.permutation(chunks) % ceil_div(chunks, self._buffer))[self._chunk]
         order = random.permutation(len(pool))
         yield from map(int, order[np.argsort(pool[order], kind="stable")])

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from glaudio.arithmetic import ceil_div
 from glaudio.models import decoders
 from glaudio.settings import WIDE, ModelSettings, TrainingSettings
 from glaudio.store.reader import Signals
@@ -28,8 +29,8 @@ def candidates(
     if model.decoder != "auto":
         return [Candidate(model.decoder, *completed(signals, train, model, training))]
     is_wide = signals.shape[2] > WIDE
-    stride = model.stride if model.stride > 1 or model.samples else -(-signals.shape[1] // MOST_SAMPLES)
-    available = model.samples or -(-signals.shape[1] // stride)
+    stride = model.stride if model.stride > 1 or model.samples else ceil_div(signals.shape[1], MOST_SAMPLES)
+    available = model.samples or ceil_div(signals.shape[1], stride)
     options: dict[str, dict[str, Any]] = {
         SAMPLE_ZERO: {"decoder": "mlp", "samples": 1},
         "mlp": {"decoder": "mlp", "stride": stride, "samples": min(available, 2) if is_wide else available},

@@ -14,7 +14,7 @@ from glaudio.models.model import Model
 from glaudio.settings import Machine, ModelSettings, TrainingSettings
 from glaudio.store.reader import Signals
 from glaudio.training.checkpoints import Checkpoint
-from glaudio.training.devices import device_named
+from glaudio.training.devices import device_named, room_on
 from glaudio.training.feed import Feed, data_budget, stored_pieces
 from glaudio.training.loop import Loop, Progress
 from glaudio.training.neighbourhoods import Neighbourhoods
@@ -48,7 +48,7 @@ class Trial:
 class Experiment:
     def __init__(self, signals: Signals, machine: Machine, checkpoints: Path | None = None) -> None:
         self.signals, self.task = signals, Task(signals.schema)
-        self.device = device_named(machine.device)
+        self.machine, self.device = machine, device_named(machine.device)
         self.memory = data_budget(signals, machine.memory, "Training on this file")
         self._checkpoints = checkpoints
         self._neighbourhoods: dict[tuple[int, int], Neighbourhoods] = {}
@@ -58,8 +58,19 @@ class Experiment:
         return items[~np.isnan(self.signals.targets[items]).all(axis=1)]
 
     def trial(self, settings: ModelSettings, training: TrainingSettings, fold: int, seed: int) -> Trial:
-        start, signals = time.perf_counter(), self.signals
-        train, val = self.labelled("train", fold), self.labelled("val", fold)
+        start = time.perf_counter()
+        with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
+            torch.manual_seed(seed)
+            loop = self.loop(settings, training, fold)
+            arrays = self.signals.checksums, loop.targets, loop.train.items, loop.val.items
+            data = xxhash.xxh3_64_hexdigest(b"".join(array.tobytes() for array in arrays))
+            checkpoint = Checkpoint(self._checkpoints, (data, settings, training, seed, self.memory, self.device))
+            progress = loop.run(seed, checkpoint)
+        return Trial(loop.predictor, training, fold, seed, progress, time.perf_counter() - start)
+
+    def loop(self, settings: ModelSettings, training: TrainingSettings, fold: int) -> Loop:
+        """A new model on the device, with its data. Only training and validation labels go in."""
+        signals, train, val = self.signals, self.labelled("train", fold), self.labelled("val", fold)
         if not len(train):
             raise GLAudioError(f"Fold {fold} has no labelled training items. Check the split and the target.")
         others = train[:0]
@@ -69,18 +80,12 @@ class Experiment:
             others = np.setdiff1d(np.arange(signals.labels.items), train, assume_unique=True)
         visible = np.full_like(signals.targets, np.nan)
         visible[train], visible[val] = signals.targets[train], signals.targets[val]
-        data = xxhash.xxh3_64_hexdigest(b"".join(part.tobytes() for part in (signals.checksums, visible, train, val)))
-        checkpoint = Checkpoint(self._checkpoints, (data, settings, training, seed, self.memory, self.device))
 
-        with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
-            torch.manual_seed(seed)
-            model = Model(settings, signals.times, signals.shape[2], signals.spec.bound, self.task.outputs)
-            model.attach(signals.basis)
-            self._calibrate(model, train)
-            predictor = Predictor(model.to(self.device), self.task, self._local(settings), training.bfloat16)
-            feeds = self._feeds(predictor, train, val, others)
-            progress = Loop(predictor, training, visible, *feeds).run(seed, checkpoint)
-        return Trial(predictor, training, fold, seed, progress, time.perf_counter() - start)
+        model = Model(settings, signals.times, signals.shape[2], signals.spec.bound, self.task.outputs)
+        model.attach(signals.basis)
+        self._calibrate(model, train)
+        predictor = Predictor(model.to(self.device), self.task, self._local(settings), training.bfloat16)
+        return Loop(predictor, training, visible, *self._feeds(predictor, train, val, others))
 
     def predictions(self, trial: Trial, items: np.ndarray) -> np.ndarray:
         (feed,) = self._feeds(trial.predictor, items)
@@ -107,7 +112,8 @@ class Experiment:
 
     def _feeds(self, predictor: Predictor, *splits: np.ndarray) -> list[Feed]:
         """A quarter of the memory is for a step. The splits share most of the rest, by their sizes."""
-        memory = self.memory - (predictor.neighbourhoods.nbytes if predictor.neighbourhoods else 0)
+        on_host = self.memory - (predictor.neighbourhoods.nbytes if predictor.neighbourhoods else 0)
+        memory = room_on(self.device, self.machine, on_host)
         sizes = np.array([self.signals.labels.spans(items)[1].sum() for items in splits])
         rooms = 0.6 * memory * sizes / max(sizes.sum(), 1)
         return [

@@ -13,16 +13,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from glaudio.arithmetic import even_size
 from glaudio.errors import require_memory
 from glaudio.graph.labels import ranges
 from glaudio.models.model import Model
 from glaudio.store.reader import Signals
-from glaudio.training.devices import room_on, side_stream, upload
+from glaudio.training.devices import SideStream, upload
 from glaudio.training.heap import Heap
 
 READ_BYTES = 1 << 22
 LARGEST_POOL = 1 << 28
 LARGEST_PIECE = 1 << 28
+"""A CPU gains nothing from larger steps."""
 ACTIVATIONS = 16
 """About how many tensors of the decoder's size a layer keeps for the backward pass."""
 
@@ -56,7 +58,7 @@ def cuts(counts: np.ndarray, limit: int) -> np.ndarray:
 
 class Feed:
     def __init__(self, signals: Signals, items: np.ndarray, model: Model, room: int, working: int) -> None:
-        """``items`` are sorted. ``room`` is the memory for their signals, and ``working`` for one step."""
+        """``items`` are sorted. ``room`` is the device's memory for their signals, and ``working`` for one step."""
         self.signals, self.items, self.frontend = signals, items, model.frontend
         self.device = model.typical_size.device
         self._node_shape = self.frontend.rows, signals.shape[2]
@@ -66,12 +68,13 @@ class Feed:
         step_bytes = 3 * node_bytes + 4 * model.width * (2 * self.frontend.samples + ACTIVATIONS * hidden * depth)
         if model.settings.decoder == "transformer":
             step_bytes += 64 * depth * self.frontend.samples**2
-        step_room = room_on(self.device, min(LARGEST_PIECE, working))
+        step_room = min(LARGEST_PIECE, working) if self.device.type == "cpu" else working
         self._piece_nodes = max(1, step_room // step_bytes)
         self._pool_nodes = max(1, min(LARGEST_POOL, room // 2) // node_bytes)
         self._counts = signals.labels.spans(items)[1]
-        self.is_resident = node_bytes * int(self._counts.sum()) <= room_on(self.device, room)
+        self.is_resident = node_bytes * int(self._counts.sum()) <= room
         self._kept: Tensor | None = None
+        self._side_stream = SideStream(self.device)
         self._heap = Heap(min(2 * LARGEST_PIECE, working))
 
     def __len__(self) -> int:
@@ -118,8 +121,6 @@ class Feed:
             for turn, items in enumerate(shares, start=1):
                 pool = coming.result()
                 if turn < len(shares):
-                    if pool.is_cuda:  # The steps that read the other buffer must finish before it is refilled.
-                        torch.cuda.current_stream(self.device).synchronize()
                     coming = loader.submit(self._load, shares[turn], buffers[turn % 2])
                 yield items, pool
 
@@ -130,13 +131,13 @@ class Feed:
             blocks = self.signals.labels.spans(self.items)[0] // self.signals.grid.chunk[0]
             order = np.argsort(random.permutation(blocks[-1] + 1)[blocks], kind="stable")
         total = int(self._counts.sum())
-        even = -(-total // -(-total // self._pool_nodes))
+        even = even_size(total, self._pool_nodes)
         return [self.items[np.sort(part)] for part in np.split(order, cuts(self._counts[order], even))]
 
     def _load(self, items: np.ndarray, buffer: Tensor | None = None) -> Tensor:
         nodes, done = ranges(*self.signals.labels.spans(items)), 0
         pool = torch.empty(len(nodes), *self._node_shape, device=self.device) if buffer is None else buffer
-        with side_stream(self.device), torch.autocast(self.device.type, enabled=False):
+        with self._side_stream.loading(), torch.autocast(self.device.type, enabled=False):
             for stored in stored_pieces(self.signals, nodes):
                 pool[done : done + len(stored)] = self.frontend(upload(stored, self.device))
                 done += len(stored)

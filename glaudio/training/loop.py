@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
+from glaudio.arithmetic import ceil_div
 from glaudio.errors import DivergenceError
 from glaudio.settings import TrainingSettings
 from glaudio.training.checkpoints import Checkpoint
@@ -54,10 +55,12 @@ class Loop:
         self.settings, self.train, self.val, self.unlabelled = settings, train, val, unlabelled
         self.targets, self.standardised = targets, predictor.standardised(targets)
         self.epochs, self.peak_rate = settings.epochs, settings.learning_rate
-        self.steps_per_epoch = -(-len(train) // settings.batch_size)
+        self.steps_per_epoch = ceil_div(len(train), settings.batch_size)
         kind = torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.Adam
+        # The fused update refuses complex parameters, which a user's decoder may have.
+        can_fuse = all(p.is_floating_point() and (p.is_cpu or p.is_cuda) for p in self.model.parameters())
         self.optimizer = kind(
-            self.model.parameters(), self.peak_rate, weight_decay=settings.weight_decay or 0, fused=True
+            self.model.parameters(), self.peak_rate, weight_decay=settings.weight_decay or 0, fused=can_fuse
         )
         self.plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(
             self.optimizer, factor=0.5, patience=settings.plateau_patience, min_lr=settings.min_learning_rate
@@ -100,21 +103,24 @@ class Loop:
         self.model.train()
         step, total = (epoch - 1) * self.steps_per_epoch, torch.zeros((), device=self.train.device)
         for piece in self.train.pieces(self.settings.batch_size, random):
-            loss = self.task.loss(self.predictor(piece), upload(self.standardised[piece.items], self.train.device))
-            (loss / piece.batch_size).backward()
-            total += loss.detach()
-            if not piece.ends_batch:
-                continue
+            total += self.learn(piece, step, supply)
+            step += piece.ends_batch
+        return total.item() / len(self.train)
+
+    def learn(self, piece: Piece, step: int, supply: Unlabelled | None = None) -> Tensor:
+        """Add a piece's gradient, and update the weights if it ends a batch. Nothing here waits for the device."""
+        loss = self.task.loss(self.predictor(piece), upload(self.standardised[piece.items], self.train.device))
+        (loss / piece.batch_size).backward()
+        if piece.ends_batch:
             if supply:
                 supply.each(self._agree)
             if self.settings.clip:
-                torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.settings.clip, foreach=True)
+                torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.settings.clip)
             if self.settings.schedule == "cosine":
                 self.optimizer.param_groups[0]["lr"] = self.peak_rate * cosine(step, self.epochs * self.steps_per_epoch)
             self.optimizer.step()
             self.optimizer.zero_grad()
-            step += 1
-        return total.item() / len(self.train)
+        return loss.detach()
 
     def _agree(self, piece: Piece) -> None:
         loss = consistency_loss(self.predictor(piece), self.predictor(piece), self.settings.consistency_temperature)

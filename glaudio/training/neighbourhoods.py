@@ -7,9 +7,10 @@ import torch
 from glaudio.errors import require_memory
 from glaudio.graph.laplacian import laplacian
 from glaudio.graph.walks import return_probabilities
-from glaudio.models.gcn import Neighbourhood
+from glaudio.models.gcn import Adjacency, Neighbourhood
 from glaudio.settings import ModelSettings
 from glaudio.store.reader import Signals
+from glaudio.training.devices import upload
 from glaudio.training.feed import stored_pieces
 
 WALK_GAIN = 4.0
@@ -36,9 +37,7 @@ class Neighbourhoods:
         rows = self._adjacency[reached].tocoo()
         columns = np.searchsorted(reached, rows.col).clip(max=len(reached) - 1)
         inside = reached[columns] == rows.col
-        indices, shape = np.stack([rows.row[inside], columns[inside]]), (len(reached), len(reached))
-        adjacency = torch.sparse_coo_tensor(
-            torch.from_numpy(indices), torch.from_numpy(rows.data[inside]), shape, check_invariants=False
-        )
-        positions = torch.from_numpy(np.searchsorted(reached, nodes))
-        return Neighbourhood(self._features[reached].to(device), adjacency.to(device), positions.to(device))
+        starts = np.searchsorted(rows.row[inside], np.arange(len(reached) + 1))
+        arrays = starts, columns[inside], rows.data[inside], np.searchsorted(reached, nodes)
+        *adjacency, positions = (upload(torch.from_numpy(array), device) for array in arrays)
+        return Neighbourhood(upload(self._features[reached], device), Adjacency(*adjacency), positions)

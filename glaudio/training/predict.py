@@ -15,7 +15,7 @@ from glaudio.settings import Machine, Request, flag
 from glaudio.store.reader import Signals
 from glaudio.store.run import read_run
 from glaudio.store.spec import SignalSpec
-from glaudio.training.devices import device_named
+from glaudio.training.devices import device_named, explaining_exhaustion, room_on
 from glaudio.training.feed import Feed, data_budget
 from glaudio.training.neighbourhoods import Neighbourhoods
 from glaudio.training.predictor import Predictor
@@ -45,8 +45,8 @@ def predict(
     repeats ``my_module:MyClass`` for a run that was trained with it. ``options`` are ``memory`` and ``device``.
     """
     machine, record = Request(None, options, Machine)[Machine], read_run(run)
-    task = Task(record.spec.schema)
-    with Signals(signals) as source, exported(output) as partial:
+    task, device = Task(record.spec.schema), device_named(machine.device)
+    with Signals(signals) as source, exported(output) as partial, explaining_exhaustion("Lower --memory."):
         _require_match(record.spec, source.spec)
         if fold is None:
             own = record.training.fold
@@ -58,8 +58,8 @@ def predict(
         model.attach(source.basis)
         memory = data_budget(source, machine.memory, "Predicting from this file")
         local = Neighbourhoods(source, model.settings, memory) if model.settings.gcn_layers else None
-        predictor = Predictor(model.to(device_named(machine.device)), task, local)
-        memory -= local.nbytes if local else 0
+        predictor = Predictor(model.to(device), task, local)
+        memory = room_on(device, machine, memory - (local.nbytes if local else 0))
         feed = Feed(source, items, model, memory // 2, memory // 4)
         names = source.node_ids if source.schema.level == "node" else source.graph_ids
         with partial.open("w", newline="", encoding="utf-8") as stream:

@@ -1,6 +1,8 @@
 """A search over model and training settings, on validation data only."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +18,14 @@ from glaudio.outputs import AnyPath, exported
 from glaudio.settings import WIDE, Machine, ModelSettings, Request, Section, TrainingSettings, read_recipe
 from glaudio.store.reader import Signals
 from glaudio.training.defaults import candidates, completed
+from glaudio.training.devices import explaining_exhaustion
 from glaudio.training.experiment import Experiment
-from glaudio.training.train import folds
+from glaudio.training.train import LESS_MEMORY, folds
 
 log = logging.getLogger(__name__)
+
+RANDOM_TRIALS = 8
+"""After this many, the sampler learns from the scores so far."""
 
 
 def search(
@@ -30,7 +36,7 @@ def search(
     fixed = request.given(ModelSettings).keys() | request.given(TrainingSettings).keys()
     if Path(output).is_file() and not _is_recipe(Path(output)):
         raise GLAudioError(f"{output} exists and is not a recipe, so it is left alone. Choose another output.")
-    with Signals(signals) as source, exported(output) as partial:
+    with Signals(signals) as source, exported(output) as partial, explaining_exhaustion(LESS_MEMORY), _quiet():
         experiment, chosen_folds = Experiment(source, request[Machine]), folds(source, training)
         splits = [experiment.labelled(split, fold) for fold in chosen_folds for split in ("train", "val")]
         if not all(map(len, splits)):
@@ -79,8 +85,18 @@ def _is_recipe(path: Path) -> bool:
     return True
 
 
-def _study(journal: Path, name: str, sign: int) -> optuna.Study:
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Optuna would log every trial a second time."""
+    verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
+def _study(journal: Path, name: str, sign: int) -> optuna.Study:
     storage = JournalStorage(JournalFileBackend(str(journal)))
     return optuna.create_study(
         storage=storage, study_name=name, direction="maximize" if sign > 0 else "minimize", load_if_exists=True
@@ -93,7 +109,7 @@ def _finished(study: optuna.Study) -> int:
 
 def _next_trial(study: optuna.Study, seed: int) -> optuna.Trial:
     """Seeding the sampler anew for each trial makes a resumed search draw what an unbroken one would."""
-    study.sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=8)
+    study.sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=RANDOM_TRIALS)
     return study.ask()
 
 

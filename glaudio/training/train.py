@@ -12,10 +12,13 @@ from glaudio.store.reader import Signals
 from glaudio.store.run import refuse_to_replace_other
 from glaudio.training.checkpoints import discard
 from glaudio.training.defaults import SAMPLE_ZERO, Candidate, candidates
+from glaudio.training.devices import explaining_exhaustion
 from glaudio.training.experiment import Experiment, Trial
 from glaudio.training.runs import save_run
 
 log = logging.getLogger(__name__)
+
+LESS_MEMORY = "Lower --batch-size or --memory, or make the model smaller with --width."
 
 
 def train(signals: AnyPath, output: AnyPath, *, recipe: AnyPath | None = None, **options: Any) -> dict[str, Any]:
@@ -27,7 +30,7 @@ def train(signals: AnyPath, output: AnyPath, *, recipe: AnyPath | None = None, *
     request = Request(recipe, options, ModelSettings, TrainingSettings, Machine)
     model, training, machine = request[ModelSettings], request[TrainingSettings], request[Machine]
     refuse_to_replace_other(output)
-    with Signals(signals) as source, claimed(output) as folder:
+    with Signals(signals) as source, claimed(output) as folder, explaining_exhaustion(LESS_MEMORY):
         work = beside(folder, "partial")
         experiment = Experiment(source, machine, work)
         first, runs, history = None, [], []

@@ -1,5 +1,7 @@
 """Each decoder against its equations, written as plain loops. Values and gradients must both agree."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -73,8 +75,18 @@ def test_cornn():
         built("cornn", dt=1.3)
 
 
-def rnn_step(layer, x, s, _):
-    return torch.tanh(s @ layer.recurrent.weight.T + x @ layer.input.weight.T), None
+def rnn_step(layer, x, s, _, activation=torch.tanh):
+    weights = layer.state_dict(keep_vars=True)  # Under the names that stored runs have.
+    return activation(s @ weights["recurrent.weight"].T + x @ weights["input.weight"].T), None
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_the_rnn_is_the_same_fused_or_not(activation):
+    decoder = built("rnn", direction="forward", activation=activation)
+    assert_same(decoder, unrolled(decoder.stacks[0], partial(rnn_step, activation=ACTIVATIONS[activation]())))
+    looped = built("rnn", direction="forward", activation="gelu")
+    torch.testing.assert_close(decoder.state_dict(), looped.state_dict())
+    decoder.load_state_dict(looped.state_dict())
 
 
 def gates(cell, x, h):
@@ -109,7 +121,8 @@ def test_recurrences_in_each_direction(name, step):
     assert_same(both, lambda x: both.join(torch.cat([ahead(x), back(x.flip(1))], dim=1)))
 
 
-def test_transformer():
+def test_transformer(monkeypatch):
+    monkeypatch.setattr("glaudio.models.decoders.transformer.LARGEST_BATCH", 2)
     decoder = built("transformer", decoder_options={"heads": 1})
     (layer,) = decoder.layers
 

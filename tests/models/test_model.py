@@ -1,10 +1,13 @@
 import numpy as np
+import scipy.sparse as sp
 import torch
 
 from glaudio.models.frontend import Frontend
+from glaudio.models.gcn import Adjacency, Spread
 from glaudio.models.layers import ChannelDropout
 from glaudio.models.model import Model
 from glaudio.settings import ModelSettings
+from tests.oracles import SHAPES, dense_laplacian
 
 
 def test_embedding_coefficients_equals_embedding_samples():
@@ -42,3 +45,12 @@ def test_a_closed_gate_deafens_the_model_to_that_channel_alone():
     model.gate.gain.data[2] = 0
     model(x).sum().backward()
     assert (x.grad.abs().sum((0, 1)) > 0).tolist() == [True, True, False, True]
+
+
+def test_the_gcns_product_and_its_gradient_are_the_dense_ones():
+    matrix = sp.csr_array(dense_laplacian(SHAPES["components"]))
+    adjacency = Adjacency(*(torch.from_numpy(part) for part in (matrix.indptr, matrix.indices, matrix.data)))
+    x, weights = torch.randn(2, matrix.shape[0], 3, dtype=torch.float64).unbind()
+    outputs = Spread.apply(x.requires_grad_(), adjacency), torch.from_numpy(matrix.toarray()) @ x
+    torch.testing.assert_close(*outputs)
+    torch.testing.assert_close(*(torch.autograd.grad((y * weights).sum(), x) for y in outputs))

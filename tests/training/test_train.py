@@ -77,6 +77,7 @@ def test_every_graph_task_is_learned_in_the_users_units(collection, targets, tas
     [
         {"embedding": "nonlinear", "decoder": "gru"},
         {"embedding": "separate", "decoder": "mlp", "bfloat16": True},
+        {"gcn_layers": 1, "decoder": "rnn", "bfloat16": True, "width": 16},
         {"gcn_layers": 2, "decoder": "mlp", "samples": 1, "walk_steps": 4},
     ],
 )
@@ -174,13 +175,20 @@ def test_the_consistency_loss_is_the_distance_to_the_sharpened_mean():
     assert consistency_loss(first, second, 0.5).item() == pytest.approx((0.9 - target) ** 2 + (0.7 - target) ** 2)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("decoder", BUILT_IN)
-@pytest.mark.parametrize(
-    "options", [{"device": "cpu"}, {"device": "cuda"}, {"device": "cuda", "bfloat16": True, "gcn_layers": 1}]
-)
-def test_a_run_moves_between_cpu_and_cuda(node_signals, monkeypatch, decoder, options):
-    monkeypatch.setattr("glaudio.training.feed.room_on", lambda *_: 40_000)  # Stream, in several pools.
-    assert glaudio.train(node_signals, "run", decoder=decoder, epochs=15, **options)["test"] > 0.8
-    paths = [glaudio.predict("run", node_signals, f"{device}.csv", device=device) for device in ("cpu", "cuda")]
-    np.testing.assert_allclose(*(np.loadtxt(path, delimiter=",", skiprows=1)[:, 2:] for path in paths), atol=1e-2)
+COMPLEX = """
+import torch
+
+class Spinning(torch.nn.Module):
+    def __init__(self, width, samples):
+        super().__init__()
+        self.phases = torch.nn.Parameter(torch.randn(samples, width, dtype=torch.complex64) / samples)
+
+    def forward(self, x):
+        return (x * self.phases).sum(1).real
+"""
+
+
+def test_a_decoder_with_complex_parameters_trains_and_predicts(node_signals):
+    Path("spinning.py").write_text(COMPLEX)
+    assert glaudio.train(node_signals, "run", decoder="spinning:Spinning", epochs=15)["test"] > 0.8
+    assert glaudio.predict("run", node_signals, "p.csv", decoder="spinning:Spinning").read_text().count("\n") == 401

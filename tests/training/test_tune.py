@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 
 import glaudio
+from glaudio.training import search
 
 
 def test_a_resumed_search_writes_the_same_recipe_and_it_trains_to_its_score(cli, node_signals):
@@ -31,3 +33,23 @@ def test_it_replaces_nothing_but_a_recipe(node_signals):
     Path("notes.txt").write_text("mine")
     with pytest.raises(glaudio.GLAudioError, match="left alone"):
         glaudio.tune(node_signals, "notes.txt")
+
+
+def test_past_its_random_phase_the_search_homes_in(node_signals, monkeypatch):
+    """The score is made to peak at one learning rate, so that only a sampler that learns can crowd around it."""
+    distances = []
+
+    def score(experiment, model, training, folds):
+        distances.append(abs(np.log(training.learning_rate / 0.02)))
+        return -distances[-1]
+
+    monkeypatch.setattr(search, "_score", score)
+    recipe = glaudio.tune(node_signals, "r.yaml", trials=40, decoder="mlp")
+    assert np.median(distances[20:]) < 0.5 * np.median(distances[: search.RANDOM_TRIALS])
+    assert recipe["training"]["learning_rate"] == pytest.approx(0.02, rel=0.15)
+
+
+def test_a_real_search_goes_on_past_its_random_phase_and_keeps_its_best_trial(cli, node_signals):
+    output = cli(f"tune -o r.yaml --trials {search.RANDOM_TRIALS + 3} --epochs 1 --width 8", node_signals)
+    *trials, kept = re.findall(r"validation accuracy (\d\.\d+)", output)
+    assert (len(trials), max(trials)) == (search.RANDOM_TRIALS + 3, kept)

@@ -6,6 +6,8 @@ To add one, write its file and name it in `BUILT_IN`. Its constructor receives `
 
 import inspect
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -34,6 +36,19 @@ def is_users_own(name: str) -> bool:
     return ":" in name
 
 
+@contextmanager
+def working_directory_on_path() -> Iterator[None]:
+    """A script, unlike ``python`` alone, does not look for modules there."""
+    if "" in sys.path:
+        yield
+        return
+    sys.path.append("")
+    try:
+        yield
+    finally:
+        sys.path.remove("")
+
+
 def find(name: str) -> type[nn.Module]:
     """The class behind a built-in name, or behind ``my_module:MyClass``."""
     if not is_users_own(name):
@@ -42,10 +57,9 @@ def find(name: str) -> type[nn.Module]:
         module, _, attribute = BUILT_IN[name].partition(":")
         return getattr(import_module(f"{__name__}.{module}"), attribute)
     module, _, attribute = name.partition(":")
-    if "" not in sys.path:
-        sys.path.append("")  # A console script, unlike `python`, does not look in the working directory.
     try:
-        found = getattr(import_module(module), attribute)
+        with working_directory_on_path():
+            found = getattr(import_module(module), attribute)
     except (ImportError, AttributeError, ValueError, TypeError) as error:
         raise GLAudioError(
             f"Cannot load the decoder {name} ({error}). Keep its module in this folder or on PYTHONPATH."
@@ -105,6 +119,8 @@ def build(settings: ModelSettings, samples: int, inputs: int, times: np.ndarray,
         raise GLAudioError(
             f"Cannot build {name}(width=, samples=, **options): {error}. Check --decoder-options."
         ) from None
-    if is_users_own(name) and inputs != settings.width:
-        return nn.Sequential(nn.Linear(inputs, settings.width or inputs), cls(**arguments))
-    return cls(**arguments)
+    if not is_users_own(name):
+        return cls(**arguments)
+    entry = nn.Linear(inputs, settings.width or inputs) if inputs != settings.width else None
+    with working_directory_on_path():  # Its constructor may import its neighbours.
+        return cls(**arguments) if entry is None else nn.Sequential(entry, cls(**arguments))

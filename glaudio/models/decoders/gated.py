@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from torch import Tensor, nn
 
-from glaudio.models.decoders.recurrent import Recurrent
+from glaudio.models.decoders.recurrent import Recurrent, run_cell
 
 ROUNDING = 64
 
@@ -17,7 +17,7 @@ class GatedLayer(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         # Batches of graphs differ in their node counts, and oneDNN builds and keeps a kernel for each count.
         spare = -len(x) % ROUNDING if len(x) > ROUNDING and x.is_cpu else 0
-        return self.cell(nn.functional.pad(x, (0, 0, 0, 0, 0, spare)))[0][: len(x)]
+        return run_cell(self.cell, nn.functional.pad(x, (0, 0, 0, 0, 0, spare)))[: len(x)]
 
 
 class Gated(Recurrent):

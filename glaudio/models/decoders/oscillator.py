@@ -9,6 +9,7 @@ Units interact only through ``B``, so that product covers all samples at once, a
 an element-wise scan with a hand-written backward pass. Rectifiers on the CPU run compiled.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -22,8 +23,15 @@ from glaudio.models.layers import ACTIVATIONS, LEAK
 SLOPES = {"relu": 0.0, "leaky_relu": LEAK}
 
 
-@numba.njit(cache=True, nogil=True)
-def _swing(drive: np.ndarray, a: np.ndarray, dt: Any, slope: Any, z: np.ndarray) -> None:
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    try:
+        return numba.njit(cache=True, nogil=True)(function)
+    except RuntimeError:  # Numba has found no folder that it may keep its cache in.
+        return numba.njit(nogil=True)(function)
+
+
+@_compiled
+def _scan_forward(drive: np.ndarray, a: np.ndarray, dt: Any, slope: Any, z: np.ndarray) -> None:
     batch, samples, width = drive.shape
     for n in range(batch):
         position, velocity = np.zeros(width, drive.dtype), np.zeros(width, drive.dtype)
@@ -35,8 +43,8 @@ def _swing(drive: np.ndarray, a: np.ndarray, dt: Any, slope: Any, z: np.ndarray)
                 z[n, t, j] = position[j]
 
 
-@numba.njit(cache=True, nogil=True)
-def _unswing(
+@_compiled
+def _scan_backward(
     drive: np.ndarray, a: np.ndarray, dt: Any, slope: Any, z: np.ndarray, d_z: np.ndarray, d_drive: np.ndarray
 ) -> np.ndarray:
     batch, samples, width = drive.shape
@@ -62,7 +70,7 @@ class CompiledScan(torch.autograd.Function):
         drive, a = drive.detach().contiguous(), a.detach()
         z = torch.empty_like(drive)
         ctx.constants = np.array([dt, SLOPES[activation]], drive.numpy().dtype)
-        _swing(drive.numpy(), a.numpy(), *ctx.constants, z.numpy())
+        _scan_forward(drive.numpy(), a.numpy(), *ctx.constants, z.numpy())
         ctx.save_for_backward(drive, a, z)
         return z
 
@@ -70,7 +78,7 @@ class CompiledScan(torch.autograd.Function):
     def backward(ctx: Any, d_z: Tensor) -> tuple[Tensor | None, ...]:
         drive, a, z = (tensor.detach().numpy() for tensor in ctx.saved_tensors)
         d_drive = torch.empty_like(ctx.saved_tensors[0])
-        d_a = _unswing(drive, a, *ctx.constants, z, d_z.contiguous().numpy(), d_drive.numpy())
+        d_a = _scan_backward(drive, a, *ctx.constants, z, d_z.contiguous().numpy(), d_drive.numpy())
         return d_drive, torch.from_numpy(d_a), None, None
 
 

@@ -1,4 +1,4 @@
-"""What recurrent decoders share: the direction in which they read."""
+"""What recurrent decoders share: the direction in which they read, and torch's fused cells."""
 
 from collections.abc import Callable
 
@@ -31,3 +31,13 @@ class Recurrent(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         last = [stack(x.flip(1) if flip else x)[:, -1] for stack, flip in zip(self.stacks, self.reverses, strict=True)]
         return self.join(torch.cat(last, dim=1))
+
+
+def run_cell(cell: nn.RNNBase, x: Tensor) -> Tensor:
+    """The cell's states over time.
+
+    On CUDA it runs in its weights' precision. Autocast may hand cuDNN float16 whatever type was
+    asked for, and float16's gradients underflow without loss scaling.
+    """
+    with torch.autocast("cuda", enabled=False):
+        return cell(x.to(next(cell.parameters()).dtype))[0]

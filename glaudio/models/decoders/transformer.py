@@ -8,6 +8,9 @@ from torch import Tensor, nn
 
 from glaudio.models.layers import ACTIVATIONS
 
+LARGEST_BATCH = 65_535
+"""CUDA's fused attention refuses more."""
+
 
 class Transformer(nn.Module):
     def __init__(
@@ -40,4 +43,5 @@ class Transformer(nn.Module):
         self.norm = nn.LayerNorm(width)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.norm(self.layers(self.entry(x) + self.positions)[:, 0])
+        parts = (self.entry(x) + self.positions).split(LARGEST_BATCH)
+        return self.norm(torch.cat([self.layers(part)[:, 0] for part in parts]))
