@@ -1,13 +1,14 @@
 # Each target builds .venv if it has to.
 PYTHON ?= python3
 TORCH ?= torch==2.13.0
+DEVICE ?= cuda
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 # Packages are compiled when first imported, which is quicker than compiling all of them on install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench experiments results dvc
+.PHONY: run test lint gpu-check bench experiments results dvc
 
 run: dvc
 	$(BIN)/dvc repro
@@ -20,6 +21,11 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# In .venv if that exists, and else in your own environment if that has torch.
+gpu-check:
+	$(PYTHON) -c 'import torch' 2>/dev/null || $(MAKE) .venv/base
+	env $(PYTHON) -m glaudio.gpu_check --device $(DEVICE) --output data/reports/gpu-check.md
 
 bench: .venv/dev
 	$(BIN)/python -m benchmarks $(ONLY)
