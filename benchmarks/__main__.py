@@ -12,7 +12,7 @@ import psutil
 from benchmarks.measure import isolated
 from pipeline.reporting import write
 
-NAMES = ("files", "exact", "modes", "training", "scale", "tables")
+NAMES = ("kernel", "files", "exact", "modes", "training", "scale", "tables")
 
 
 def hardware() -> str:

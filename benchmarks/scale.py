@@ -1,24 +1,18 @@
-"""Larger than the memory budget: uniformly random graphs with 32 channels, 32 leapfrog steps of 0.1, --memory 2GB."""
+"""Larger than the memory budget: the default wave on uniformly random graphs with 32 channels, --memory 2GB."""
 
 from pathlib import Path
 
 import numpy as np
-import scipy.sparse as sp
 
 import glaudio
-from benchmarks.files import agreement, ours, plain
-from benchmarks.measure import Work, measure, ratios
-
-
-def random_graph(nodes: int, path: Path) -> None:
-    """Ten edges a node. The nodes are sorted by label, which is the worst order for streaming."""
-    random, labels = np.random.default_rng(0), np.arange(nodes) * 4 // nodes
-    adjacency = sp.coo_array((np.ones(10 * nodes, bool), random.integers(nodes, size=(2, 10 * nodes))), (nodes, nodes))
-    features = random.standard_normal((nodes, 32), np.float32) + np.eye(4, 32, dtype=np.float32)[labels]
-    glaudio.Graph.from_scipy(adjacency, features, labels).save(path)
+from benchmarks import graphs
+from benchmarks.files import ours, series
+from benchmarks.measure import Work, measure, race, ratios
+from glaudio.training.heap import keep_freed_pages
 
 
 def training(signals: Path, run: Path, memory: str) -> Work:
+    keep_freed_pages()
     train = glaudio.train
     return lambda: train(signals, run, decoder="mlp", epochs=1, keep="last", memory=memory)["test"]
 
@@ -40,24 +34,22 @@ def reading(path: Path, shuffled: bool) -> Work:
 def report(scratch: Path) -> list[str]:
     paragraphs, path, output, seconds = [str(__doc__)], scratch / "graph.h5", scratch / "out.h5", []
     for nodes, repeats in ((100_000, 3), (1_000_000, 1)):
-        random_graph(nodes, path)
-        baseline = measure(plain, path, output, 32, repeats=repeats, output=output)
-        own = measure(ours, path, output, 32, "samples", repeats=repeats + 1, output=output)
-        seconds.append(np.array([baseline.seconds, own.seconds]))
-        paragraphs += [
-            f"{nodes:,} nodes, a file of {output.stat().st_size / 1e9:.1f} GB, "
-            f"within {agreement(output, baseline):.0e} of the recurrence:",
-            ratios({"plain SciPy recurrence, then h5py": baseline, "**GLAudio**": own}),
-        ]
+        graphs.random_graph(nodes).save(path)
+        ways = {"SciPy's Chebyshev series, then h5py": series, "**GLAudio**": ours}
+        found = race(ways, path, output, {}, repeats=repeats, output=output)
+        seconds.append(np.array([way.seconds for way in found.values()]))
+        size = output.stat().st_size / 1e9
+        paragraphs += [f"{nodes:,} nodes, a file of {size:.1f} GB, in float32, the best of {repeats}:", ratios(found)]
     growth = seconds[1] / seconds[0]
-    reads = {name: measure(reading, output, name == "shuffled") for name in ("in order", "shuffled")}
-    budgets = {"held in memory, `--memory 16GB`": "16GB", "streamed, `--memory 2GB`": "2GB"}
+    reads = {name: measure(reading, output, name == "shuffled", repeats=2) for name in ("in order", "shuffled")}
+    budgets = {"held in memory, `--memory 16GB`": "16GB", "streamed, `--memory 1GB`": "1GB"}
     trained = {name: measure(training, output, scratch / "run", memory, repeats=1) for name, memory in budgets.items()}
     return [
         *paragraphs,
-        f"Ten times the size takes the recurrence {growth[0]:.1f} times as long, and GLAudio {growth[1]:.1f} times.",
+        f"Ten times the size takes SciPy {growth[0]:.1f} times as long, and GLAudio {growth[1]:.1f} times.",
         "Reading the large file, from the page cache:",
         ratios(reads),
-        "One epoch of `mlp` on it, with validation and test. Its nodes are sorted by label:",
+        "One epoch of `mlp` on it, with validation and test. "
+        "Its nodes are sorted by label, and the allocator is tuned:",
         ratios(trained, ("test accuracy", lambda m: f"{m.result:.3f}")),
     ]

@@ -1,4 +1,4 @@
-"""Reading an edge list with text identifiers and a node table. pandas only parses the edges, and builds no graph."""
+"""An edge list with text identifiers and a node table, to a graph file. pandas only parses the edges."""
 
 from pathlib import Path
 
@@ -8,10 +8,12 @@ import pandas as pd
 import glaudio
 from benchmarks.measure import Work, measure, ratios
 
+REPEATS = 2
+
 
 def ours(folder: Path) -> Work:
-    prepare = glaudio.prepare
-    return lambda: prepare(edges=folder / "edges.csv", nodes=folder / "nodes.csv", target="label").nodes
+    prepare, edges, nodes = glaudio.prepare, folder / "edges.csv", folder / "nodes.csv"
+    return lambda: len(prepare(None, folder / "graph.h5", edges=edges, nodes=nodes, target="label").edges)
 
 
 def parse_only(folder: Path) -> Work:
