@@ -29,7 +29,7 @@ from llvmlite import binding, ir
 
 RUN = 128
 """Entries that are summed before the sum moves to float64. A hub's row then rounds no worse than a short one."""
-AHEAD = 16
+AHEAD = 64
 """How many entries early a row of the state is fetched. Waiting for those rows is most of a large graph's time."""
 CACHE_LINE = 64
 
@@ -134,9 +134,9 @@ def _source(lanes: int, float_bytes: int, index_bytes: int) -> ir.Module:
 
 
 def _prefetch(code: ir.IRBuilder, address: ir.Value, size: int) -> None:
-    """Ask for ``size`` bytes to be read into every level of the data cache."""
+    """Ask for ``size`` bytes to be read into the second-level cache, which can await more lines than the first."""
     bytes_at = ir.IntType(8).as_pointer()
     kind = ir.FunctionType(ir.VoidType(), [bytes_at, INT32, INT32, INT32])
     prefetch = code.module.declare_intrinsic("llvm.prefetch", [bytes_at], kind)
     for offset in range(0, size, CACHE_LINE):
-        code.call(prefetch, [code.gep(code.bitcast(address, bytes_at), [INDEX(offset)]), INT32(0), INT32(3), INT32(1)])
+        code.call(prefetch, [code.gep(code.bitcast(address, bytes_at), [INDEX(offset)]), INT32(0), INT32(2), INT32(1)])
