@@ -25,7 +25,8 @@ def lowest(path: Path, count: int) -> Work:
 
     def work() -> np.ndarray:
         with one_blas_thread():  # As in the encoder.
-            return np.concatenate([batch.values.ravel() for batch in decompose(operator, 2, count, 2 * 10**9)])[:count]
+            found = [batch.values.ravel() for batch in decompose(operator, 2, count, 2 * 10**9)]
+        return np.sort(np.concatenate(found))[:count]
 
     return work
 

@@ -1,24 +1,40 @@
 """The error raised for a user's mistake, and the phrases that its messages share."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from importlib.util import find_spec
 
 import numpy as np
 
+CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 class GLAudioError(ValueError):
     """Input that cannot be used. The message names the cause and the remedy."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(printable(message))
 
 
 class DivergenceError(GLAudioError):
     """Training reached a loss that is not a number."""
 
 
+def printable(text: str) -> str:
+    """The text with control characters spelled out, so that a file's contents cannot steer a terminal."""
+    return CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def ambiguity(subject: str, readings: Sequence[str], flags: str) -> GLAudioError:
+    """The refusal for input that can be read in several ways."""
+    return GLAudioError(f"{subject} could be {', or '.join(readings)}. Pass {flags} to say which.")
+
+
 def listing(values: Sequence[object] | np.ndarray, most: int = 5) -> str:
     """The first few values, and a count of the rest."""
-    shown = ", ".join(str(value) for value in values[:most])
+    shown = ", ".join(printable(str(value)) for value in values[:most])
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 

@@ -3,11 +3,20 @@
 A default of ``None`` means that the value is chosen from the data.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WrapValidator,
+    model_validator,
+)
 from ruamel.yaml import YAML, YAMLError
 
 from glaudio.errors import GLAudioError, suggestion
@@ -24,8 +33,22 @@ def _names(value: object) -> object:
     return tuple(map(str, value)) if isinstance(value, list | tuple) else (str(value),)
 
 
+def _path_or_data(value: Any, as_path: Callable[[Any], Path]) -> Any:
+    """A DataFrame or an array passes as it is."""
+    return value if hasattr(value, "shape") else as_path(value).expanduser()
+
+
+def _separator_name(value: object) -> object:
+    names = {",": "comma", ";": "semicolon", "|": "bar", "\t": "tab", "\\t": "tab", " ": "space"}
+    return names.get(value, _folded(value)) if isinstance(value, str) else value
+
+
 AnyCase = BeforeValidator(_folded)
+ColumnName = Annotated[str, Field(coerce_numbers_to_str=True)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+PathOrData = Annotated[Path, WrapValidator(_path_or_data)]
+Separator = Annotated[Literal["comma", "semicolon", "tab", "bar", "space"], BeforeValidator(_separator_name)]
+Repeated = Annotated[Literal["refuse", "sum", "mean", "max"], AnyCase]
 Method = Annotated[Literal["chebyshev", "spectral", "leapfrog", "verlet", "hops"], AnyCase]
 Laplacian = Annotated[Literal["renormalized", "normalized", "combinatorial"], AnyCase]
 Activation = Annotated[Literal["relu", "leaky_relu", "gelu", "tanh"], AnyCase]
@@ -55,6 +78,14 @@ class Section(BaseModel):
     def but(self, **changes: Any) -> Self:
         return self.of(dict(self) | changes)
 
+    def forbid(self, names: Iterable[str], reason: str) -> None:
+        """Refuse any of these settings that is not at its default, since it would have no effect."""
+        defaults = type(self)()
+        for name in names:
+            value, default = getattr(self, name), getattr(defaults, name)
+            if value is not None and (default is None or value != default):
+                raise GLAudioError(f"{flag(name)} does not apply {reason}. Leave it out.")
+
     def filled(self, **defaults: Any) -> Self:
         """A copy in which settings that are still open take these values."""
         return self.but(**{name: value for name, value in defaults.items() if getattr(self, name) is None})
@@ -63,14 +94,21 @@ class Section(BaseModel):
 class DataSettings(Section):
     dataset: str | None = _setting(None, "A named data set.")
     data_dir: Path = _setting("data/raw", "Where named data sets are kept.")
-    edges: Path | None = _setting(None, "An edge list: source, target and an optional weight.")
-    nodes: Path | None = _setting(None, "A node table: identifier, features, targets and an optional split.")
-    molecules: Path | None = _setting(None, "A table with a SMILES column.")
+    edges: PathOrData | None = _setting(None, "An edge list, a sparse matrix, or a GraphML, GML or GEXF file.")
+    nodes: PathOrData | None = _setting(None, "A node table: identifier, features, targets and an optional split.")
+    features: PathOrData | None = _setting(
+        None, "A .npy or sparse .npz file of more features, with a row for each node."
+    )
+    molecules: PathOrData | None = _setting(None, "A table with a SMILES column, or a .smi or SDF file.")
     target: Names = _setting((), "A column to predict. Repeat for several.")
     task: TaskRequest = _setting("auto", "How to read the targets.")
-    id_column: str | None = _setting(None, "The identifier column. Default: the first for nodes, none for molecules.")
+    id_column: ColumnName | None = _setting(None, "The identifier column. Default: the one that matches the edges.")
+    from_column: ColumnName | None = _setting(None, "The column of each edge's first end. Default: found.")
+    to_column: ColumnName | None = _setting(None, "The column of its other end.")
     smiles_column: str | None = _setting(None, "The SMILES column. Default: found by its name or contents.")
     weight_column: str | None = _setting(None, "The edge list's weight column, or 'none'. Default: found by name.")
+    repeated: Repeated = _setting("refuse", "How to merge the weights of an edge that is listed more than once.")
+    exact_ids: bool | None = _setting(None, "Whether 2 and 2.0 are different nodes. Default: detected.")
     ignore: Names = _setting((), "A node column to leave out. Repeat for several.")
     categorical: Names = _setting((), "A node column to read as categories. Repeat for several.")
     fill_missing: Annotated[Literal["mean", "median", "zero"], AnyCase] | None = _setting(
@@ -83,6 +121,10 @@ class DataSettings(Section):
     split_seed: int = _setting(0, "Seed of a new split.", ge=0)
     edge_header: bool | None = _setting(None, "Whether the edge list has a header. Default: detected.")
     node_header: bool | None = _setting(None, "Whether the node table has a header. Default: detected.")
+    molecule_header: bool | None = _setting(None, "Whether the molecules' table has a header. Default: detected.")
+    separator: Separator | None = _setting(None, "What separates a text table's cells. Default: detected.")
+    sheet: ColumnName | None = _setting(None, "A workbook's sheet of edges or molecules. Default: the only one.")
+    node_sheet: ColumnName | None = _setting(None, "A workbook's sheet of nodes.")
     decimal: Literal[".", ","] | None = _setting(None, "The tables' decimal mark. Default: detected.")
     encoding: str = _setting("utf-8", "The tables' text encoding.")
 

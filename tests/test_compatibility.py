@@ -4,6 +4,7 @@ import inspect
 import json
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,3 +56,18 @@ def test_version_1_files_open_whole(cli, layout):
 def test_a_version_1_run_predicts_what_it_did(layout):
     found = pd.read_csv(glaudio.predict(V1 / "run", V1 / f"{layout}.h5", "p.csv"))
     pd.testing.assert_frame_equal(found, pd.read_csv(V1 / "predictions.csv"), atol=1e-4)
+
+
+def test_a_version_2_graph_file_opens_whole(cli):
+    path = V1.with_name("v2") / "graph.h5"
+    graph = glaudio.Graph.load(path)
+    assert graph.features.tolist() == [[1_800_000_000 + i, i / 2] for i in range(4)]
+    assert (graph.node_ids.tolist(), graph.edges.tolist()) == (list("abcd"), [[0, 1], [1, 2], [2, 3]])
+    assert "verified" in cli("info --verify", path)
+
+
+@pytest.mark.parametrize(("first", "version"), [(0, 1), (1_800_000_000, 2)])
+def test_a_file_has_the_oldest_version_that_holds_it(first, version):
+    glaudio.Graph.from_scipy(np.eye(3, k=1), first + np.arange(3)).save("g.h5")
+    with h5py.File("g.h5") as graph, h5py.File(glaudio.encode("g.h5", "s.h5")) as signals:
+        assert (graph.attrs["version"], signals.attrs["version"]) == (version, 1)

@@ -7,13 +7,13 @@ import click
 
 from glaudio import __version__
 from glaudio.cli import inspection, stages
-from glaudio.errors import GLAudioError
+from glaudio.errors import GLAudioError, printable
 
 
 class Printer(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         is_warning = record.levelno >= logging.WARNING
-        click.echo(("Warning: " if is_warning else "") + record.getMessage(), err=is_warning)
+        click.echo(("Warning: " if is_warning else "") + printable(record.getMessage()), err=is_warning)
 
 
 class Commands(click.Group):
@@ -35,7 +35,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except (GLAudioError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(printable(str(error))) from None
         except MemoryError:
             raise click.ClickException("The machine ran out of memory. Lower --memory, or use a larger one.") from None
         finally:

@@ -7,6 +7,7 @@ import click
 
 import glaudio
 from glaudio.cli.options import flags, output
+from glaudio.errors import printable
 from glaudio.settings import Budget
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -40,7 +41,8 @@ def info(file: str, verify: bool, as_json: bool) -> None:
 
     facts = describe(file, verify)
     width = max(map(len, facts))
-    click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(f"{k:{width}}  {v}" for k, v in facts.items()))
+    lines = (printable(f"{name:{width}}  {value}") for name, value in facts.items())
+    click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(lines))
 
 
 @click.command()

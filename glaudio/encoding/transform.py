@@ -25,7 +25,7 @@ class WaveTransform(BaseTransform):
         self.memory = request[Budget].memory
 
     def forward(self, data: Data) -> Data:
-        parts = {name: data[name] for name in ("x", "edge_index", "edge_weight") if name in data}
+        parts = {name: data[name] for name in ("x", "edge_index", "edge_weight", "weight") if name in data}
         signal = signal_of(Graph.from_pyg(Data(num_nodes=data.num_nodes, **parts)), self.settings, self.memory)
         data[self.attr_name] = torch.from_numpy(signal).to(next((part.device for part in parts.values()), "cpu"))
         return data

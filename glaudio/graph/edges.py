@@ -19,46 +19,81 @@ def canonical_edges(
     weights: ArrayLike | None,
     nodes: int,
     locate: Callable[[int], str] | None = None,
+    repeated: str = "refuse",
 ) -> tuple[np.ndarray, np.ndarray]:
     """Edges ``(edges, 2)`` and weights ``(edges,)``, without direction, repeats, loops or zero weights.
 
-    ``locate`` names the place of an input row in error messages.
+    ``locate`` names the place of an input row in error messages. ``repeated`` merges an edge's weights.
     """
     ends = np.asarray(pairs, dtype=np.int64).reshape(-1, 2)
-    values = np.ones(len(ends)) if weights is None else np.asarray(weights, dtype=np.float64)
     place = locate or (lambda row: f"edge ({ends[row, 0]}, {ends[row, 1]})")
-    if values.shape != (len(ends),):
-        raise GLAudioError(f"There are {len(ends)} edges but weights of shape {values.shape}. Give one weight an edge.")
-    for row in np.flatnonzero(((ends < 0) | (ends >= nodes)).any(axis=1))[:1].tolist():
+    low, high = np.minimum(*ends.T), np.maximum(*ends.T)
+    outside = (low < 0) | (high >= nodes)
+    if outside.any():
+        row = int(outside.argmax())
         raise GLAudioError(f"There are {nodes} nodes, so {place(row)} is out of range. Number nodes from 0.")
-    for row in np.flatnonzero(~np.isfinite(values) | (values < 0))[:1].tolist():
+    given = None if weights is None else _checked(weights, len(ends), place)
+
+    is_link = low != high
+    keys = (low * nodes + high)[is_link]
+    if given is None:
+        keys.sort()
+        rows, values = None, np.ones(len(keys))
+    else:
+        order = np.argsort(keys, kind="stable")
+        keys, rows = keys[order], np.flatnonzero(is_link)[order]
+        values = given[rows]
+    is_first = np.ones(len(keys), bool)
+    is_first[1:] = keys[1:] != keys[:-1]
+    if repeated == "refuse" and rows is not None:
+        _require_agreement(values, is_first, lambda index: place(rows[index]))
+    values = _merged(values, np.flatnonzero(is_first), repeated)
+
+    if loops := len(ends) - len(keys):
+        log.info("Dropped %d self loops.", loops)
+    if repeats := len(keys) - len(values):
+        how = "" if repeated == "refuse" else f", by their {repeated}"
+        log.info("Merged %d edges listed twice or in both directions%s; direction is not used.", repeats, how)
+    elif len(keys):
+        log.info("Each edge is listed once; direction is not used.")
+    kept = values > 0
+    return np.stack(np.divmod(keys[is_first][kept], max(nodes, 1)), axis=1), values[kept]
+
+
+def _checked(weights: ArrayLike, count: int, place: Callable[[int], str]) -> np.ndarray:
+    if np.iscomplexobj(weights):
+        raise GLAudioError("The weights are complex. Give real ones, such as their absolute values.")
+    values = np.asarray(weights, dtype=np.float64)
+    if values.shape not in ((count,), (count, 1)):
+        raise GLAudioError(f"There are {count} edges but weights of shape {values.shape}. Give one weight an edge.")
+    values = values.ravel()
+    unusable = ~np.isfinite(values) | (values < 0)
+    if unusable.any():
+        row = int(unusable.argmax())
         fault = "negative" if values[row] < 0 else "NaN or infinite"
         raise GLAudioError(
             f"The weight {values[row]:g} at {place(row)} is {fault}. Make every weight finite and 0 or more."
         )
+    return values
 
-    rows = np.flatnonzero(ends[:, 0] != ends[:, 1])
-    loops = len(ends) - len(rows)
-    keys = (ends.min(axis=1) * nodes + ends.max(axis=1))[rows]
-    order = np.argsort(keys, kind="stable")
-    keys, rows = keys[order], rows[order]
-    values = values[rows]
-    repeated = np.diff(keys, prepend=-1) == 0
-    differs = np.abs(np.diff(values, prepend=0)) > WEIGHT_AGREEMENT * values
-    for i in np.flatnonzero(repeated & differs):
+
+def _require_agreement(values: np.ndarray, is_first: np.ndarray, place: Callable[[int], str]) -> None:
+    differs = ~is_first & (np.abs(np.diff(values, prepend=0)) > WEIGHT_AGREEMENT * values)
+    if differs.any():
+        i = int(differs.argmax())
         raise GLAudioError(
-            f"One edge has two different weights: {values[i - 1]:g} at {place(rows[i - 1])} and {values[i]:g} at "
-            f"{place(rows[i])}. The graph is undirected, so give each pair of nodes one weight."
+            f"One edge has two different weights: {values[i - 1]:g} at {place(i - 1)} and {values[i]:g} at "
+            f"{place(i)}. The graph is undirected, so merge them with --repeated sum, mean or max."
         )
 
-    if loops:
-        log.info("Dropped %d self loops.", loops)
-    if repeated.any():
-        log.info("Merged %d edges listed twice or in both directions; direction is not used.", repeated.sum())
-    elif len(keys):
-        log.info("Each edge is listed once; direction is not used.")
-    kept = ~repeated & (values > 0)
-    return np.stack(np.divmod(keys[kept], max(nodes, 1)), axis=1), values[kept]
+
+def _merged(values: np.ndarray, starts: np.ndarray, how: str) -> np.ndarray:
+    if how == "refuse" or len(starts) == len(values):
+        return values[starts]
+    if how == "max":
+        return np.maximum.reduceat(values, starts)
+    totals = np.add.reduceat(values, starts)
+    return totals if how == "sum" else totals / np.diff(starts, append=len(values))
 
 
 def check_canonical(edges: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> None:

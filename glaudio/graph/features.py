@@ -1,6 +1,6 @@
-"""Node features: a float32 array, or a CSR array that stays sparse."""
+"""Node features: an array, or a CSR array that stays sparse. They are float32, unless that would blur a channel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,24 +11,61 @@ from glaudio.errors import GLAudioError
 Features: TypeAlias = np.ndarray | sp.csr_array
 BLOCK = 1 << 18
 """Values handled at once, so that a pass over the features needs no second copy of them."""
+BLUR = 1e-3
+"""float32 may move a value by this share of its channel's deviation."""
+LARGEST = float(np.finfo(np.float32).max)
 
 
 def as_features(values: Any, nodes: int) -> Features:
+    """A copy of an array of numbers, in the precision that it needs."""
     if values is None:
         return np.zeros((nodes, 0), np.float32)
     if np.iscomplexobj(values):
         raise GLAudioError("The features are complex. Give the real and imaginary parts as two channels.")
     try:
-        with np.errstate(over="ignore"):  # `check_features` names the value that overflowed.
-            if not sp.issparse(values):
-                dense = np.array(values, dtype=np.float32, order="C")
-                return dense[:, None] if dense.ndim == 1 else dense
-            matrix = sp.csr_array(values, dtype=np.float32, copy=True)
+        matrix = sp.csr_array(values) if sp.issparse(values) else np.asarray(values)
+        if matrix.dtype.kind not in "biuf":
+            matrix = matrix.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise GLAudioError(f"The features are not an array of numbers ({error}). Give (nodes, channels).") from None
+    matrix = matrix.reshape(-1, 1) if matrix.ndim == 1 else matrix
+    if matrix.ndim != 2 or matrix.shape[0] != nodes:
+        raise GLAudioError(f"The features have shape {matrix.shape} for {nodes} nodes. Give one row a node.")
+    dtype = np.float64 if blurs_in_float32(matrix) else np.float32
+    with np.errstate(over="ignore"):  # `check_features` names the value that overflowed.
+        if isinstance(matrix, np.ndarray):
+            return np.array(matrix, dtype=dtype, order="C")
+        matrix = sp.csr_array(matrix, dtype=dtype, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return matrix
+
+
+def blurs_in_float32(matrix: Features) -> bool:
+    """Whether some channel, such as times in seconds, varies so little for its size that rounding would show."""
+    if np.can_cast(matrix.dtype, np.float32) or not min(matrix.shape):
+        return False
+    if not isinstance(matrix, np.ndarray):  # A channel with a zero in it varies by as much as its size.
+        full = np.flatnonzero(np.bincount(matrix.indices, minlength=matrix.shape[1]) >= matrix.shape[0])
+        return blurs_in_float32(matrix[:, full].toarray())
+    with np.errstate(all="ignore"):
+        low, high = matrix.min(axis=0).astype(np.float64), matrix.max(axis=0).astype(np.float64)
+        size = np.maximum(np.abs(low), np.abs(high))
+        for channel in np.flatnonzero((high > low) & (high - low < size / 2) & (size <= LARGEST)):
+            values = matrix[:, channel].astype(np.float64)
+            if np.abs(values.astype(np.float32) - values).max() > BLUR * values.std():
+                return True
+    return False
+
+
+def side_by_side(blocks: Sequence[Features], nodes: int) -> Features:
+    """The blocks as one matrix, which is sparse if it is mostly zero."""
+    if not blocks:
+        return np.zeros((nodes, 0), np.float32)
+    filled = sum(np.count_nonzero(block) if isinstance(block, np.ndarray) else block.nnz for block in blocks)
+    if 2 * filled < nodes * sum(block.shape[1] for block in blocks):
+        return sp.hstack([sp.csc_array(block) for block in blocks], format="csc").tocsr()
+    return np.hstack([dense(block) for block in blocks])
 
 
 def dense(matrix: Features) -> np.ndarray:
@@ -53,11 +90,12 @@ def nonzeros(features: Features) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 def check_features(features: Features, nodes: int, channels: int) -> None:
     if features.shape != (nodes, channels):
         raise GLAudioError(f"The features have shape {features.shape}, not {(nodes, channels)}. Give one row a node.")
-    if np.isfinite(features if isinstance(features, np.ndarray) else features.data).all():
+    stored = features if isinstance(features, np.ndarray) else features.data
+    if max(stored.max(initial=0), -stored.min(initial=0)) <= LARGEST:  # A NaN is both the largest and the least.
         return
     for positions, values in nonzeros(features):
-        for position in positions[~np.isfinite(values)]:
-            node, channel = divmod(position, channels)
+        if not (usable := np.abs(values) <= LARGEST).all():
+            node, channel = divmod(positions[usable.argmin()], channels)
             raise GLAudioError(
                 f"Feature {channel} of node {node} is NaN, infinite or too large for float32. Fill or remove it."
             )

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from glaudio.graph.edges import check_canonical
 from glaudio.graph.features import Features
-from glaudio.graph.hdf5 import VERSION, dataset, read_array, read_text
+from glaudio.graph.hdf5 import dataset, read_array, read_text
 from glaudio.graph.labels import Labels
 from glaudio.graph.schema import Schema
 
@@ -26,9 +26,11 @@ class Topology(NamedTuple):
     weights: np.ndarray
 
 
-def write_graph(file: h5py.File, kind: str, labels: Labels, topology: Topology, fingerprint: str) -> None:
-    """Write everything but the features."""
-    file.attrs.update(format=kind, version=VERSION, fingerprint=fingerprint)
+def write_graph(
+    file: h5py.File, kind: str, labels: Labels, topology: Topology, fingerprint: str, version: int = 1
+) -> None:
+    """Write everything but the features. ``version`` is the oldest that reads the whole file rightly."""
+    file.attrs.update(format=kind, version=version, fingerprint=fingerprint)
     file["schema"] = labels.schema.model_dump_json()
     arrays = topology._asdict() | {"offsets": labels.offsets, "targets": labels.targets, "splits": labels.splits}
     for name, array in arrays.items():
@@ -86,12 +88,19 @@ def read_topology(file: h5py.File) -> Topology:
     )
 
 
+def _precision(file: h5py.File) -> type[np.floating]:
+    """From version 2 on, features may be float64."""
+    stored = file["features/data"] if isinstance(file.get("features"), h5py.Group) else file["features"]
+    return np.float64 if file.attrs["version"] > 1 and stored.dtype == np.float64 else np.float32
+
+
 def read_features(file: h5py.File, nodes: int, channels: int) -> Features:
+    precision = _precision(file)
     if not isinstance(file.get("features"), h5py.Group):
-        return read_array(file, "features", np.float32, nodes, channels)
+        return read_array(file, "features", precision, nodes, channels)
     if tuple(file["features"].attrs["shape"]) != (nodes, channels):
         raise ValueError(f"/features does not have the shape {(nodes, channels)}")
-    data = read_array(file, "features/data", np.float32, None)
+    data = read_array(file, "features/data", precision, None)
     indices = dataset(file, "features/indices", "iu", data.shape)[()]
     indptr = dataset(file, "features/indptr", "iu", (nodes + 1,))[()]
     features = sp.csr_array((data, indices, indptr), shape=(nodes, channels))

@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import scipy.sparse as sp
 import xxhash
 from numpy.typing import ArrayLike
 
 from glaudio.errors import GLAudioError
 from glaudio.graph import file, hdf5
 from glaudio.graph.edges import canonical_edges, check_canonical
-from glaudio.graph.features import Features, as_features, check_features, nbytes, nonzeros
-from glaudio.graph.foreign import networkx_arrays, pyg_arrays
-from glaudio.graph.labels import Labels, array_targets
-from glaudio.graph.schema import Column, Schema
+from glaudio.graph.features import Features, check_features, nbytes, nonzeros
+from glaudio.graph.labels import Labels
+from glaudio.graph.schema import Schema
 from glaudio.graph.splits import as_splits, random_split
 from glaudio.outputs import AnyPath, require_space, staged
+from glaudio.settings import DataSettings
+
+if TYPE_CHECKING:  # The readers of other libraries' objects need Arrow, which encoding and training do without.
+    from glaudio.graph.foreign import Parts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,32 +65,31 @@ class Graph(Labels):
         task: str = "auto",
         node_ids: ArrayLike | None = None,
         offsets: ArrayLike | None = None,
+        repeated: str = "refuse",
     ) -> Self:
         """From a square weight matrix, of which one triangle is enough, and ``(nodes, channels)`` features.
 
         ``targets`` has a row per node, or per graph if ``offsets`` says where each graph starts.
         ``splits`` holds names or codes, as ``(items,)`` or ``(folds, items)``; the default is random.
+        ``repeated`` merges the two triangles' weights where they differ: by their sum, mean or max.
         """
-        shape = np.shape(adjacency)
-        if len(shape) != 2 or shape[0] != shape[1]:
-            raise GLAudioError(f"The adjacency matrix has shape {shape}. Give a square one.")
-        entries = sp.csr_array(adjacency).tocoo()
-        stored = entries.data != 0
-        pairs = np.stack([entries.row[stored], entries.col[stored]], axis=1)
-        return cls._from_arrays(
-            shape[0], pairs, entries.data[stored], features, targets, splits, task, node_ids, offsets
-        )
+        from glaudio.graph.foreign import scipy_parts
+
+        parts = scipy_parts(adjacency)._replace(features=features, targets=targets, splits=splits)
+        return cls._from_parts(parts._replace(node_ids=node_ids, offsets=offsets), task=task, repeated=repeated)
 
     @classmethod
-    def from_pyg(cls, data: Any, *, splits: ArrayLike | None = None, task: str = "auto") -> Self:
+    def from_pyg(
+        cls, data: Any, *, splits: ArrayLike | None = None, task: str = "auto", repeated: str = "refuse"
+    ) -> Self:
         """From a torch_geometric ``Data``, or a data set or list of them.
 
-        Reads ``x``, ``edge_index``, ``edge_weight``, ``y`` and the masks of one or many folds.
+        Reads ``x``, ``edge_index``, ``edge_weight`` or ``weight``, ``y`` and the masks of one or many folds.
         """
-        arrays = pyg_arrays(data)
-        if splits is not None:
-            arrays["splits"] = splits
-        return cls._from_arrays(**arrays, task=task)
+        from glaudio.graph.foreign import pyg_parts
+
+        parts = pyg_parts(data)
+        return cls._from_parts(parts if splits is None else parts._replace(splits=splits), task=task, repeated=repeated)
 
     @classmethod
     def from_networkx(
@@ -100,44 +101,47 @@ class Graph(Labels):
         split: str | None = None,
         weight: str | None = "weight",
         task: str = "auto",
+        repeated: str = "refuse",
+        categorical: str | Sequence[str] = (),
+        fill_missing: str | None = None,
     ) -> Self:
-        """From a NetworkX graph. The arguments name its attributes; ``features`` may also be an array."""
-        return cls._from_arrays(**networkx_arrays(graph, features, target, split, weight), task=task)
+        """From a NetworkX graph. The arguments name its attributes; ``features`` may also be an array or a DataFrame.
+
+        The last four are ``prepare``'s flags of those names.
+        """
+        from glaudio.graph.foreign import networkx_parts
+
+        parts = networkx_parts(graph, features, target, split, weight)
+        return cls._from_parts(parts, task=task, repeated=repeated, categorical=categorical, fill_missing=fill_missing)
 
     @classmethod
-    def _from_arrays(
-        cls,
-        nodes: int,
-        pairs: np.ndarray,
-        weights: np.ndarray | None,
-        features: Any,
-        targets: ArrayLike | None,
-        splits: ArrayLike | None,
-        task: str,
-        node_ids: ArrayLike | None = None,
-        offsets: ArrayLike | None = None,
-        columns: tuple[Column, ...] = (),
-    ) -> Self:
-        starts = np.asarray([0, nodes] if offsets is None else offsets, dtype=np.int64)
-        matrix = as_features(features, nodes)
-        if matrix.ndim != 2 or matrix.shape[0] != nodes:
-            raise GLAudioError(f"The features have shape {matrix.shape} for {nodes} nodes. Give one row a node.")
+    def _from_parts(cls, parts: "Parts", **options: Any) -> Self:
+        from glaudio.graph import arrays
+
+        settings, nodes = DataSettings.of(options), parts.nodes
+        starts = np.asarray([0, nodes] if parts.offsets is None else parts.offsets, dtype=np.int64)
         if not starts.size or starts.flat[-1] != nodes:
             raise GLAudioError(f"The offsets must end with the number of nodes, {nodes}.")
-        if not columns and matrix.shape[1]:
-            columns = (Column(name="x", kind="vector", size=matrix.shape[1]),)
-        fields: dict[str, Any] = {}
-        if targets is None:
-            values = np.zeros((nodes if offsets is None else len(starts) - 1, 0))
-        else:
-            values, fields = array_targets(targets, task)
-        per_graph = offsets is not None and len(values) == len(starts) - 1
-        schema = Schema(level="graph" if per_graph else "node", columns=columns, **fields)
-        codes = random_split(values, schema.level, schema.has_one_class) if splits is None else as_splits(splits)
-        names = identifiers(nodes, node_ids)
-        if node_ids is not None and len(set(names.tolist())) < len(names):
+        names = identifiers(nodes, parts.node_ids)
+        if parts.node_ids is not None and len(set(names.tolist())) < len(names):
             raise GLAudioError("Two nodes have the same identifier as text. Give each its own.")
-        edges, weights = canonical_edges(pairs, weights, nodes)
+        features, targets, splits = parts.features, parts.targets, parts.splits
+        if parts.node_ids is not None:
+            features = arrays.in_order_of(names, features, "features")
+            if parts.offsets is None:
+                targets, splits = (
+                    arrays.in_order_of(names, targets, "targets"),
+                    arrays.in_order_of(names, splits, "splits"),
+                )
+        columns, matrix = arrays.read_features(features, nodes, settings)
+        values, fields = arrays.read_targets(targets, nodes if parts.offsets is None else len(starts) - 1, settings)
+        per_graph = parts.offsets is not None and len(values) == len(starts) - 1
+        schema = Schema(level="graph" if per_graph else "node", columns=columns, **fields)
+        if splits is None:
+            codes = random_split(values, schema.level, schema.has_one_class)
+        else:
+            codes = as_splits(arrays.untracked(splits))
+        edges, weights = canonical_edges(parts.pairs, parts.weights, nodes, repeated=settings.repeated)
         return cls(schema, starts, values, codes, edges, weights, matrix, names, identifiers(len(starts) - 1))
 
     @classmethod
@@ -152,7 +156,8 @@ class Graph(Labels):
         with staged(path) as partial:
             require_space(partial, file.stored_size(self, self.topology) + nbytes(self.features))
             with hdf5.new_file(partial) as target:
-                file.write_graph(target, hdf5.GRAPH, self, self.topology, self.fingerprint)
+                version = 2 if self.features.dtype == np.float64 else 1
+                file.write_graph(target, hdf5.GRAPH, self, self.topology, self.fingerprint, version)
                 file.write_features(target, self.features)
 
     @property
@@ -179,5 +184,7 @@ def identifiers(count: int, given: Any = None) -> np.ndarray:
     """Identifiers as text: the ``given`` ones, or the numbers from 0."""
     if given is None:
         return np.arange(count).astype(hdf5.TEXT)
-    names = given.tolist() if hasattr(given, "tolist") else given
-    return np.array([str(name) for name in names], dtype=hdf5.TEXT)
+    names = [str(name) for name in (given.tolist() if hasattr(given, "tolist") else given)]
+    if "\0" in "".join(names):
+        raise GLAudioError("An identifier has a NUL character, which a graph file cannot hold. Remove it.")
+    return np.array(names, dtype=hdf5.TEXT)

@@ -15,7 +15,8 @@ from glaudio.errors import GLAudioError
 from glaudio.outputs import AnyPath
 
 GRAPH, SIGNALS = "glaudio-graph", "glaudio-signals"
-VERSION = 1
+VERSIONS = {GRAPH: 2, SIGNALS: 1}
+"""The newest that this release reads. A file is given the oldest version that holds it."""
 KINDS = {GRAPH: ("graph file", "glaudio prepare"), SIGNALS: ("signal file", "glaudio encode")}
 TEXT = np.dtypes.StringDType()
 
@@ -43,11 +44,11 @@ def open_file(path: AnyPath, expected: str) -> h5py.File:
         actual = f"a {KINDS[found][0]}, not a" if found else "not a GLAudio"
         raise GLAudioError(f"{path} is {actual} {kind}. Make one with `{maker}`.")
     file = h5py.File(path)
-    version = file.attrs.get("version")
-    if not isinstance(version, np.integer) or not 1 <= version <= VERSION:
+    version, newest = file.attrs.get("version"), VERSIONS[expected]
+    if not isinstance(version, np.integer) or not 1 <= version <= newest:
         file.close()
         raise GLAudioError(
-            f"{path} has format version {version}, and this release reads up to version {VERSION}. Upgrade GLAudio."
+            f"{path} has format version {version}, and this release reads up to version {newest}. Upgrade GLAudio."
         )
     return file
 

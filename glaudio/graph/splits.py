@@ -1,5 +1,7 @@
 """Splits: which items train, validate and test."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -19,6 +21,7 @@ SPELLINGS = CODES | {
     "unlabelled": UNUSED,
     "unlabeled": UNUSED,
 }
+SPLIT_NAMES = tuple(name for name, code in SPELLINGS.items() if code)
 PATTERNS = {
     "node": (TRAIN, VAL, TRAIN, TEST, TRAIN),
     "graph": (TRAIN, TRAIN, VAL, TRAIN, TEST, TRAIN, TRAIN, TRAIN, TRAIN, TRAIN),
@@ -30,23 +33,32 @@ def as_splits(values: ArrayLike) -> np.ndarray:
     array = np.atleast_2d(np.asarray(values))
     if array.dtype.kind in "OUT":
         names, index = np.unique(np.strings.lower(np.strings.strip(array.astype(str))), return_inverse=True)
-        for name in set(names.tolist()) - SPELLINGS.keys():
-            raise GLAudioError(f"Unknown split {name!r}. {suggestion(name, CODES)}")
-        array = np.array([SPELLINGS[name] for name in names])[index]
+        array = np.array([_code(name) for name in names.tolist()])[index]
     if not np.isin(array, range(4)).all():
         raise GLAudioError("A split must be 0 (unused), 1 (train), 2 (validation) or 3 (test).")
     return array.astype(np.int8)
 
 
-def from_masks(masks: dict[str, np.ndarray]) -> np.ndarray:
-    """``(folds, items)`` codes from boolean masks of shape ``(items,)`` or ``(items, folds)``."""
+def _code(name: str) -> int:
+    if name in ("nan", "<na>"):
+        return UNUSED
+    if name not in SPELLINGS:
+        raise GLAudioError(f"Unknown split {name!r}. {suggestion(name, CODES)}")
+    return SPELLINGS[name]
+
+
+def from_masks(masks: dict[str, np.ndarray], locate: Callable[[int], str] = "item {}".format) -> np.ndarray:
+    """``(folds, items)`` codes from each split's mask, of shape ``(items,)`` or ``(items, folds)``."""
     try:
         stacked = np.stack(np.broadcast_arrays(*(np.atleast_2d(mask.T).astype(bool) for mask in masks.values())))
     except ValueError:
         raise GLAudioError("The train, validation and test masks differ in shape. Give them one shape.") from None
-    if (stacked.sum(axis=0) > 1).any():
-        raise GLAudioError("The train, validation and test masks overlap. Put each item in one at most.")
-    return np.tensordot([CODES[name] for name in masks], stacked, axes=1).astype(np.int8)
+    if (overlaps := (stacked.sum(axis=0) > 1).any(axis=0)).any():
+        raise GLAudioError(
+            f"The train, validation and test masks overlap at {locate(int(overlaps.argmax()))}. "
+            "Put each item in one at most."
+        )
+    return np.tensordot([SPELLINGS[name] for name in masks], stacked, axes=1).astype(np.int8)
 
 
 def random_split(targets: np.ndarray, level: str, stratify: bool, seed: int = 0) -> np.ndarray:

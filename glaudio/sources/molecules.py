@@ -4,29 +4,28 @@ import logging
 from array import array
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 from rdkit import Chem, rdBase
-from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
 from tqdm import tqdm
 
 from glaudio.errors import GLAudioError, listing
+from glaudio.graph.columns import category_codes
 from glaudio.graph.features import one_hot
 from glaudio.graph.graph import Graph, identifiers
 from glaudio.graph.schema import Column, Schema
 from glaudio.graph.splits import TEST, TRAIN, UNUSED, VAL
 from glaudio.settings import DataSettings
-from glaudio.sources.columns import category_codes
-from glaudio.sources.table import Table, plain
-from glaudio.sources.targets import read_split, read_targets
+from glaudio.sources.labelling import announce_roles, read_split, read_targets, split_columns
+from glaudio.sources.molecule_table import molecule_table
+from glaudio.sources.smiles import LIMITS, canonical, parse, scaffold
+from glaudio.tables.table import Table
 
 log = logging.getLogger(__name__)
 
-LONGEST_SMILES = 20_000
 ATTRIBUTES: dict[str, Callable[[Any], object]] = {
     "element": Chem.Atom.GetSymbol,
     "degree": Chem.Atom.GetDegree,
@@ -37,13 +36,6 @@ ATTRIBUTES: dict[str, Callable[[Any], object]] = {
     "ring": Chem.Atom.IsInRing,
 }
 FLAGS = ("aromatic", "ring")
-
-
-def parse(smiles: str) -> Any:
-    """The molecule, or ``None``. Text after a space is an error, where RDKit would take it for a name."""
-    options = Chem.SmilesParserParams()
-    options.parseName = False
-    return Chem.MolFromSmiles(smiles, options) if 0 < len(smiles) <= LONGEST_SMILES and smiles.isascii() else None
 
 
 class Atoms:
@@ -77,29 +69,35 @@ class Atoms:
         return tuple(columns), sp.hstack(blocks, format="csr")
 
 
-def from_molecules(path: Path, settings: DataSettings, like: Schema | None) -> Graph:
+def from_molecules(settings: DataSettings, like: Schema | None) -> Graph:
     with rdBase.BlockLogs():
-        table, smiles = _smiles_table(Table.read(path, settings), settings, like)
+        table, smiles = molecule_table(settings, like)
         remembered = table.find(like.id_column) if like and like.id_column else None
         id_column = table.require(settings.id_column, "identifier") if settings.id_column else remembered
-        names = identifiers(len(table), None if id_column is None else table.identifiers(id_column).to_numpy())
-        targets, fields = read_targets(table, settings, like)
-        atoms, valid, canonical, scaffolds = Atoms(), np.zeros(len(table), bool), [], []
+        _require_effect(table, settings, like)
+        atoms, valid, spellings, scaffolds = Atoms(), np.zeros(len(table), bool), [], []
         for row, text in enumerate(tqdm(table.text(smiles).to_pylist(), "molecules", leave=False, disable=None)):
-            if (molecule := parse(text.strip())) is not None and molecule.GetNumAtoms():
+            if (molecule := parse(text.strip())) is not None:
                 valid[row] = True
                 atoms.add(molecule)
-                canonical.append(Chem.MolToSmiles(molecule))
+                spellings.append(canonical(molecule))
                 if settings.split == "scaffold":
-                    scaffolds.append(MurckoScaffoldSmiles(mol=molecule))
+                    scaffolds.append(scaffold(molecule))
     _report_invalid(table, smiles, valid, settings.skip_invalid)
-    table, targets, names = table.take(np.flatnonzero(valid)), targets[valid], names[valid]
+    (kept,) = np.nonzero(valid)  # Nothing else is read from the rows that are left out.
+    table = table.take(kept).with_text([smiles, id_column, *map(table.find, settings.categorical)])
+    names = identifiers(len(table), kept if id_column is None else table.identifiers(id_column).to_numpy())
+    targets, fields = read_targets(table, settings, like)
+    target_names = [name for target in fields.get("targets", ()) if (name := table.find(target))]
 
     columns, features = atoms.features(like)
     header = {"id_column": id_column, "smiles_column": smiles} if table.has_header else {}
     schema = Schema(level="graph", source="molecules", columns=columns, **header, **fields)
-    splits = _scaffold_split(scaffolds, targets) if scaffolds else read_split(table, settings, targets, schema)
-    _warn_of_leaks(table, canonical, splits[0])
+    rest = table.without(*target_names)
+    splits = _scaffold_split(scaffolds, targets) if scaffolds else read_split(rest, settings, targets, schema)
+    roles = {"molecules": [smiles], "identifier": [id_column] if id_column else [], "target": target_names}
+    announce_roles(table, roles | {"split": [] if settings.split else split_columns(rest)})
+    _warn_of_leaks(table, spellings, splits[0])
     offsets, bonds = np.asarray(atoms.offsets), np.asarray(atoms.bonds).reshape(-1, 2)
     sizes = np.diff(offsets)
     positions = np.arange(offsets[-1]) - np.repeat(offsets[:-1], sizes)
@@ -107,33 +105,13 @@ def from_molecules(path: Path, settings: DataSettings, like: Schema | None) -> G
     return Graph(schema, offsets, targets, splits, bonds, np.ones(len(bonds)), features, node_ids, names)
 
 
-def _smiles_table(table: Table, settings: DataSettings, like: Schema | None) -> tuple[Table, str]:
-    """The table under its header, and the name of its SMILES column."""
-    wanted = {name.casefold() for name in (*settings.target, settings.smiles_column) if name and not name.isdigit()}
-
-    def is_known(names: list[str]) -> bool:
-        is_named = any(
-            name.casefold() in wanted or (plain(name).endswith("smiles") and len(name.split()) < 3) for name in names
-        )
-        return is_named and (len(names) > 1 or plain(names[0]).endswith("smiles") or names[0].casefold() in wanted)
-
-    def has_header(table: Table) -> bool:
-        return table.has_text_over_numbers(table.names) or not any(map(parse, table.row(0)))
-
-    table = table.headed(None, is_known, has_header)
-    if not len(table):
-        raise GLAudioError(f"{table.path} has a header and no molecules. Check that it is the right file.")
-    if settings.smiles_column:
-        return table, table.require(settings.smiles_column, "SMILES")
-    if name := table.find((like and like.smiles_column) or "smiles") or table.find("smiles"):
-        return table, name
-    choices = [name for name in table.names if "smiles" in plain(name)] or [
-        name for name in table.names if np.mean([bool(parse(text)) for text in table.text(name)[:50].to_pylist()]) > 0.5
-    ]
-    if len(choices) != 1:
-        found = f"several columns of SMILES ({listing(choices)})" if choices else "no column that looks like SMILES"
-        raise GLAudioError(f"{table.path} has {found}. Name one with --smiles-column.")
-    return table, choices[0]
+def _require_effect(table: Table, settings: DataSettings, like: Schema | None) -> None:
+    """Also finds a misspelled target before the molecules are parsed."""
+    targets = [table.find(name) for name in like.targets] if like else table.require_all(settings.target, "target")
+    if others := [name for name in table.require_all(settings.categorical, "--categorical") if name not in targets]:
+        raise GLAudioError(f"--categorical does not apply to {others[0]!r}, which is not a target. Leave it out.")
+    if settings.split == "scaffold":
+        settings.forbid(["split_seed"], "to a scaffold split, which is not random")
 
 
 def _report_invalid(table: Table, smiles: str, valid: np.ndarray, skips: bool) -> None:
@@ -141,8 +119,8 @@ def _report_invalid(table: Table, smiles: str, valid: np.ndarray, skips: bool) -
         return
     (bad,) = np.nonzero(~valid)
     report = (
-        f"{len(bad):,} SMILES in column {smiles!r} of {table.path} do not parse "
-        f"(or pass {LONGEST_SMILES:,} characters), such as {table.cell(smiles, bad[0])[:40]!r}: "
+        f"{len(bad):,} SMILES in column {smiles!r} of {table.origin} do not parse "
+        f"(or pass {LIMITS}), such as {table.cell(smiles, bad[0])[:40]!r}: "
         f"row {listing(table.rows[bad].tolist(), 10)}."
     )
     if not skips or not valid.any():
@@ -168,10 +146,10 @@ def _scaffold_split(scaffolds: list[str], targets: np.ndarray) -> np.ndarray:
     return splits
 
 
-def _warn_of_leaks(table: Table, canonical: list[str], codes: np.ndarray) -> None:
+def _warn_of_leaks(table: Table, spellings: list[str], codes: np.ndarray) -> None:
     copies = defaultdict(list)
     for row in np.flatnonzero(codes != UNUSED):
-        copies[canonical[row]].append(row)
+        copies[spellings[row]].append(row)
     leaks = ["=".join(map(str, table.rows[rows][:4])) for rows in copies.values() if len(set(codes[rows])) > 1]
     if leaks:
         log.warning(

@@ -51,7 +51,14 @@ def _one_graph(cls: Any, root: Path, name: str) -> Graph:
 
 
 def _collection(cls: Any, root: Path, name: str) -> Graph:
-    return Graph.from_pyg(cls(str(root), name, use_node_attr=True))
+    """torch_geometric counts the graphs by their edges, and so would lose the last ones if those have none."""
+    graphs = cls(str(root), name, use_node_attr=True)
+    count = len(graphs.slices["x"]) - 1 if "x" in graphs.slices else len(graphs._data._num_nodes)
+    for key in graphs.slices.keys() & {"edge_index", "edge_attr"}:
+        starts = graphs.slices[key]
+        graphs.slices[key] = starts[np.minimum(np.arange(count + 1), len(starts) - 1)]
+    graphs._data_list = None
+    return Graph.from_pyg(graphs)
 
 
 def _zinc(cls: Any, root: Path, name: str) -> Graph:

@@ -1,89 +1,156 @@
-"""One graph, from an edge list and an optional node table."""
+"""One graph, from a file of edges and an optional node table."""
 
-from functools import partial
-from pathlib import Path
+import logging
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glaudio.errors import GLAudioError
+from glaudio.errors import GLAudioError, listing
+from glaudio.graph.edges import canonical_edges
 from glaudio.graph.graph import Graph, identifiers
+from glaudio.graph.hdf5 import TEXT
 from glaudio.graph.schema import Schema
 from glaudio.settings import DataSettings
-from glaudio.sources import edge_list, numerals
-from glaudio.sources.columns import read_features
-from glaudio.sources.table import Table, plain
-from glaudio.sources.targets import read_split, read_targets
+from glaudio.sources import edge_list, node_table
+from glaudio.sources.labelling import announce_roles, read_split, read_targets, split_columns
+from glaudio.sources.links import IDENTIFIER, Links
+from glaudio.sources.mentions import Mentions
+from glaudio.sources.node_features import load_array, node_features
+from glaudio.sources.weights import read_weights, weight_column
+from glaudio.tables.formats import opened, read_table, require_effect
+from glaudio.tables.header import headed
+from glaudio.tables.table import Table
+from glaudio.tables.typed import from_columns
 
-IDENTIFIERS = ("id", "node", "nodeid", "nodes", "identifier", "name")
-TOTALS = ("total", "totals", "grandtotal", "sum")
+log = logging.getLogger(__name__)
 
 
-def from_tables(path: Path, settings: DataSettings, like: Schema | None) -> Graph:
+def from_tables(settings: DataSettings, like: Schema | None) -> Graph:
     if settings.split == "scaffold":
         raise GLAudioError("A scaffold split needs --molecules. Pass --split random.")
-    edges = Table.read(path, settings)
-    if settings.nodes is None:
-        if settings.target or (like and like.columns):
-            raise GLAudioError("Targets and features come from a node table. Pass it as --nodes.")
-        edges = edge_list.with_header(edges, settings, None)
-        mentioned = pa.chunked_array([edge_list.mentioned_nodes(edges)])
-        nodes, id_column = Table(path, {"id": mentioned}, np.arange(len(mentioned)), True, None), "id"
+    links, given = _read(settings, like)
+    array = None if settings.features is None else load_array(settings.features)
+    mentions = Mentions(links.edges, links.ends)
+    if given is not None:
+        nodes, id_column = node_table.identified(given, mentions.sample(), settings, like)
     else:
-        nodes, id_column = _node_table(Table.read(settings.nodes, settings), edges, settings, like)
+        nodes, id_column = _own_nodes(links, mentions, array, settings, like), IDENTIFIER
+    if not len(nodes):
+        raise GLAudioError(f"{nodes.origin} lists no nodes. Check that it is the right file.")
     names = nodes.identifiers(id_column)
-    if not len(names):
-        raise GLAudioError(f"{nodes.path} has a header and no rows. Check that it is the right file.")
-    if settings.nodes is not None:
-        edges = edge_list.with_header(edges, settings, names)
+    if given is not None:
+        names = mentions.reconcile(names, settings.exact_ids)
+        nodes = replace(nodes, columns=nodes.columns | {id_column: names})
+        _require_listed_nodes(links, nodes.identifiers(id_column), nodes.origin)
+    edges, weights = _edges(links, mentions.pairs(names, nodes.origin), settings)
+    if given is not None:
+        node_table.require_no_totals(nodes, id_column, edges)
 
+    ignored = nodes.require_all(settings.ignore, "--ignore")
+    forced = nodes.require_all(settings.categorical, "--categorical")
+    nodes = nodes.with_text([id_column, *ignored, *forced])
     targets, fields = read_targets(nodes, settings, like)
-    if id_column in fields.get("targets", ()):
+    target_names = [name for target in fields.get("targets", ()) if (name := nodes.find(target))]
+    if id_column in target_names:
         raise GLAudioError(f"The target {id_column!r} is also the identifier. Name another --id-column.")
-    ignored = (nodes.require(name, "--ignore") for name in settings.ignore)
-    used = {id_column, nodes.find("split"), *fields.get("targets", ()), *ignored}
-    free = [name for name in nodes.names if name not in used]
-    columns, features = read_features(nodes, free, settings, like.columns if like else None)
+    splitting = [name for name in split_columns(nodes) if name not in target_names]
+    if idle := [name for name in forced if name in (id_column, *splitting, *ignored) and name not in target_names]:
+        raise GLAudioError(f"--categorical does not apply to {idle[0]!r}, which is no feature or target. Leave it out.")
+    taken = {id_column, *target_names, *splitting, *ignored}
+    free = [name for name in nodes.names if name not in taken]
+    columns, features, used = node_features(nodes, id_column, free, array, settings, like)
     schema = Schema(source="tables", id_column=id_column if nodes.has_header else None, columns=columns, **fields)
-    pairs, weights = edge_list.read_edges(edges, settings, names)
-    last = len(names) - 1
-    if settings.nodes and plain(nodes.cell(id_column, last)) in TOTALS and not (pairs == last).any():
-        raise GLAudioError(f"The node at {nodes.place(last, id_column)} looks like a row of totals. Remove it.")
-    splits = read_split(nodes, settings, targets, schema)
-    node_ids = identifiers(len(names), names.to_numpy())
-    return Graph(schema, np.array([0, len(names)]), targets, splits, pairs, weights, features, node_ids, identifiers(1))
+    splits = read_split(nodes.without(*target_names), settings, targets, schema)
+    if len(nodes.columns) > 1:
+        split = [] if settings.split else splitting
+        announce_roles(nodes, {"identifier": [id_column], "target": target_names, "split": split, "features": used})
+    node_ids = names.to_numpy().astype(TEXT)
+    return Graph(schema, np.array([0, len(names)]), targets, splits, edges, weights, features, node_ids, identifiers(1))
 
 
-def _node_table(table: Table, edges: Table, settings: DataSettings, like: Schema | None) -> tuple[Table, str]:
-    """The table under its header, and the name of its identifier column."""
-    expected = [
-        *settings.target,
-        settings.id_column,
-        *([column.name for column in like.columns] if like else []),
-    ]
-    wanted = {name.casefold() for name in expected if name and not name.isdigit()}
+def _read(settings: DataSettings, like: Schema | None) -> tuple[Links, Table | None]:
+    """The edges, and the node table under its header. Each is evidence about the other."""
+    with ExitStack() as stack:
+        sources = {
+            role: stack.enter_context(opened(getattr(settings, role), role))
+            for role in ("edges", "nodes")
+            if getattr(settings, role) is not None
+        }
+        edges = edge_list.read_edges(sources["edges"], settings)
+        nodes = read_table(sources["nodes"], "nodes", settings) if "nodes" in sources else None
+    edge_table = edges.edges if isinstance(edges, Links) else edges
+    require_effect(settings, sources, [edge_table] if nodes is None else [edge_table, nodes])
+    if nodes is None:
+        return edges if isinstance(edges, Links) else edge_list.links_of(edges, settings, None), None
+    if nodes.has_header:
+        settings.forbid(["node_header"], f"to {nodes.origin}, whose columns have names")
+    table = headed(node_table.NodeEvidence(nodes, edge_table, settings, like), settings.node_header)
 
-    def is_known(names: list[str]) -> bool:
-        return any(name.casefold() in wanted for name in names) or plain(names[0]) in IDENTIFIERS[:3]
+    @cache
+    def is_node(cell: str) -> bool:
+        is_row = table.is_indexed and cell.isdecimal() and len(cell) < 18 and int(cell) < len(table)
+        return is_row or any(table.holds(name, cell) for name in node_table.possible_identifiers(table))
 
-    table = table.headed(settings.node_header, is_known, partial(_has_header, edges=edges))
-    if settings.id_column is not None:
-        name = table.require(settings.id_column, "identifier")
-        return table if name == table.names[0] else table.without_index(), name
-    remembered = table.find(like.id_column) if like and like.id_column else None
-    if remembered or (len(table.names) > 1 and plain(table.names[1]) in IDENTIFIERS[:-1]):
-        table = table.without_index()
-    return table, remembered or table.names[0]
+    return edges if isinstance(edges, Links) else edge_list.links_of(edges, settings, is_node), table
 
 
-def _has_header(table: Table, edges: Table) -> bool:
-    """For a first row of unknown names: whether it is a header or a node."""
-    first = table.row(0)
-    if not first[0] or plain(first[0]) in IDENTIFIERS or table.has_text_over_numbers(table.names):
-        return True
-    is_linked = any(pc.index(edges.text(name), first[0]).as_py() >= 0 for name in edges.names[:2])
-    recurs = any(
-        pc.index(table.columns[name][1:], cell).as_py() >= 0 for name, cell in zip(table.names, first, strict=True)
+def _own_nodes(links: Links, mentions: Mentions, array: Any, settings: DataSettings, like: Schema | None) -> Table:
+    """Without a node table: the nodes that the file lists, or else those that its edges mention."""
+    settings.forbid(["id_column", "node_header"], "without --nodes")
+    if links.nodes is None or len(links.nodes.columns) == 1:
+        if settings.target or (like and len(like.columns) > (array is not None)):
+            raise GLAudioError("Targets and features come from a node table. Pass it as --nodes.")
+        settings.forbid(["ignore", "categorical", "fill_missing"], "without --nodes")
+    if links.nodes is not None:
+        return replace(links.nodes, decimal=settings.decimal)
+    mentions.reconcile(None, settings.exact_ids)
+    names = mentions.names()
+    if array is not None and not hasattr(array, "iloc"):
+        names = _rows_of(array, names)
+    return from_columns([(IDENTIFIER, names)], links.edges.origin)
+
+
+def _rows_of(array: Any, mentioned: pa.Array) -> pa.Array:
+    """The nodes that an array's rows are, when only the edges can say."""
+    rows = pa.array(np.arange(array.shape[0] if np.ndim(array) else 0)).cast(pa.string())
+    if not pc.all(pc.is_in(mentioned, rows)).as_py():
+        raise GLAudioError(
+            f"The edges' nodes ({listing(mentioned[:6].to_pylist())}) are not the numbers of the {len(rows):,} rows of "
+            "--features, from 0. Pass a --nodes table that lists them in the rows' order."
+        )
+    return rows
+
+
+def _require_listed_nodes(links: Links, names: pa.ChunkedArray, origin: str) -> None:
+    """A node table takes the place of a file's own list, so it must not lose a node of that."""
+    if links.nodes is None:
+        return
+    own = links.nodes.text(IDENTIFIER)
+    if len(lost := own.filter(pc.invert(pc.is_in(own, names)))):
+        raise GLAudioError(
+            f"{links.nodes.origin} has the nodes {listing(lost[:6].to_pylist())}, which are not in {origin}. "
+            "Add them there, or check --id-column."
+        )
+    if len(links.nodes.columns) > 1:
+        log.warning(f"--nodes takes the place of the nodes' own attributes: {listing(links.nodes.names[1:])}.")
+
+
+def _edges(links: Links, pairs: np.ndarray, settings: DataSettings) -> tuple[np.ndarray, np.ndarray]:
+    table = links.edges
+    others = [name for name in table.names if name not in links.ends]
+    weight = weight_column(table, links.ends, settings)
+    if weight is None and settings.repeated in ("mean", "max"):
+        settings.forbid(["repeated"], f"to {table.origin} without a --weight-column, unless it is sum, which counts")
+    announce_roles(table, {"ends": list(links.ends), "weight": [weight] if weight else []})
+    if unused := [name for name in others if name != weight and not table.is_empty(name)]:
+        log.warning(f"Edge features are not used: {listing(unused)}. --weight-column makes one the weight.")
+    weights = None if weight is None else read_weights(table, weight)
+    nodes = int(pairs.max(initial=0)) + 1
+    return canonical_edges(
+        pairs, weights, nodes, lambda row: table.place(row, weight or links.ends[0]), settings.repeated
     )
-    return not (is_linked or recurs or numerals.looks_numeric(pa.chunked_array([first])).any())

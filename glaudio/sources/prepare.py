@@ -17,19 +17,15 @@ from glaudio.store.run import spec_of
 
 log = logging.getLogger(__name__)
 
-_FOR_ANY_TABLE = ("target", "task", "id_column", "categorical", "split", "split_seed", "decimal", "encoding")
+_FOR_ANY_TABLE = (
+    "target", "task", "id_column", "categorical", "split", "split_seed", "separator", "sheet", "decimal", "encoding",
+)  # fmt: skip
+_FOR_EDGES = ("from_column", "to_column", "weight_column", "repeated", "exact_ids", "edge_header")
+_FOR_NODES = ("nodes", "features", "ignore", "fill_missing", "node_header", "node_sheet")
 APPLICABLE = {
     "dataset": (),
-    "edges": (
-        *_FOR_ANY_TABLE,
-        "nodes",
-        "weight_column",
-        "ignore",
-        "fill_missing",
-        "edge_header",
-        "node_header",
-    ),
-    "molecules": (*_FOR_ANY_TABLE, "smiles_column", "skip_invalid"),
+    "edges": (*_FOR_ANY_TABLE, *_FOR_EDGES, *_FOR_NODES),
+    "molecules": (*_FOR_ANY_TABLE, "smiles_column", "skip_invalid", "molecule_header"),
 }
 """The settings that each kind of input takes."""
 
@@ -45,12 +41,14 @@ def prepare(
     """Read a graph, save it to ``output`` if that is given, and return it.
 
     ``options`` are the flags of ``glaudio prepare``, such as ``edges="edges.csv", target="label"``.
+    A table may be a pandas DataFrame in place of a path, and ``features`` an array.
     ``like`` is a run or a signal file whose columns and categories are repeated.
     """
     options |= {"dataset": dataset}
     given = Request(recipe, options, DataSettings).given(DataSettings)
-    if any(options.get(source) for source in APPLICABLE):  # It replaces the recipe's input, of whatever kind.
-        given = {name: value for name, value in given.items() if name not in APPLICABLE or options.get(name)}
+    if named := [source for source in APPLICABLE if options.get(source) is not None]:
+        # It replaces the recipe's input, of whatever kind.
+        given = {name: value for name, value in given.items() if name not in APPLICABLE or name in named}
     settings = DataSettings.of(given)
     if output is not None:
         hdf5.refuse_to_replace_other(output, hdf5.GRAPH)
@@ -67,27 +65,25 @@ def prepare(
 
 
 def _read(settings: DataSettings, like: Schema | None) -> Graph:
-    sources = [source for source in APPLICABLE if getattr(settings, source)]
+    sources = [source for source in APPLICABLE if getattr(settings, source) is not None]
     if len(sources) != 1:
         raise GLAudioError("Give exactly one input: the name of a data set, --edges FILE or --molecules FILE.")
-    (source,), defaults = sources, DataSettings.of({})
-    for name, value in settings:
-        if name not in (source, "data_dir", *APPLICABLE[source]) and value != getattr(defaults, name):
-            kind = "a named data set" if source == "dataset" else flag(source)
-            raise GLAudioError(f"{flag(name)} does not apply to {kind}. Leave it out.")
+    (source,) = sources
+    others = [name for name, _ in settings if name not in (source, "data_dir", *APPLICABLE[source])]
+    settings.forbid(others, "to a named data set" if source == "dataset" else f"to {flag(source)}")
     if like and source != "dataset" and (like.source == "molecules") != (source == "molecules"):
         raise GLAudioError(
             f"--like was made from {like.source}, so it cannot read {flag(source)}. Give the same kind of input."
         )
-    if settings.molecules:
+    if source == "molecules":
         require_extra("rdkit", "molecules")
         from glaudio.sources.molecules import from_molecules
 
-        return from_molecules(settings.molecules, settings, like)
-    if settings.edges:
+        return from_molecules(settings, like)
+    if source == "edges":
         from glaudio.sources.network import from_tables
 
-        return from_tables(settings.edges, settings, like)
+        return from_tables(settings, like)
     from glaudio.sources.named import named
 
     graph = named(str(settings.dataset), settings.data_dir)

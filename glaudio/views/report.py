@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from glaudio.errors import printable
 from glaudio.outputs import AnyPath, exported
 
 SHOWN = 10
@@ -64,9 +65,9 @@ def print_tables(content: list[Table]) -> None:
     for table in content:
         shown = RichTable(title=table.title, title_justify="left", box=box.SIMPLE_HEAD)
         for name in table.header:
-            shown.add_column(Text(name), overflow="fold")
+            shown.add_column(Text(printable(name)), overflow="fold")
         for row in table.rows:
-            shown.add_row(*map(Text, row))
+            shown.add_row(*(Text(printable(cell)) for cell in row))
         console.print(shown)
 
 

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from rdkit import Chem
 
 import glaudio
 from glaudio import GLAudioError
@@ -77,3 +78,76 @@ def test_a_missing_extra_names_its_install_line(monkeypatch):
     monkeypatch.setattr("glaudio.errors.find_spec", lambda _: None)
     with pytest.raises(GLAudioError, match=r"pip install .*\[molecules\]"):
         prepared()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CO wood alcohol\nCC(=O)C 2-propanone, pure\nCCl\n",
+        "SMILES Name\nCO a\nCC(=O)C b\nCCl c\n",
+        "CO\twood alcohol\t1\nCC(=O)C |$;;;R$|\tb\t2\nCCl\tc\t3\n",
+        "CO |$A;B$| a\nCC(=O)C b\n\nCCl c\n",
+    ],
+)
+def test_a_smi_file_may_have_names_and_cxsmiles(text):
+    Path("m.smi").write_text(text)
+    assert glaudio.prepare(molecules="m.smi").offsets.tolist() == [0, 2, 6, 8]
+
+
+@pytest.mark.parametrize("name", ["m.smi", "m.txt"])
+def test_an_invalid_first_smiles_is_no_header(name):
+    Path(name).write_text("c1ccc first\nCCO second\nCCN third\n")
+    with pytest.raises(GLAudioError, match=r"do not parse .*row 1"):
+        glaudio.prepare(molecules=name)
+
+
+def test_an_unknown_first_row_is_asked_about():
+    text = "thing,note\nCCO,a\nCCN,b\n"
+    with pytest.raises(GLAudioError, match="--molecule-header"):
+        prepared(text)
+    assert prepared(text, molecule_header=True).graphs == 2
+
+
+def test_an_sdf_file_is_its_table():
+    with Chem.SDWriter("m.sdf") as writer:
+        for i, text in enumerate(SMILES):
+            molecule = Chem.AddHs(Chem.MolFromSmiles(text))
+            molecule.SetProp("_Name", f"m{i}")
+            molecule.SetProp("weight", str(len(text) + 0.5))
+            writer.write(molecule)
+    options = {"target": "weight", "id_column": "name"}
+    graph, clean = glaudio.prepare(molecules="m.sdf", **options), prepared(**options)
+    assert (graph.fingerprint, graph.targets.tolist()) == (clean.fingerprint, clean.targets.tolist())
+
+
+def test_nothing_is_read_from_a_row_that_is_skipped():
+    graph = prepared(
+        "tag,smiles,y\nUNIT,,nM\nUNIT,,dose\n1,CC,0.5\n2,CO,2\n", target="y", id_column="tag", skip_invalid=True
+    )
+    assert (graph.graph_ids.tolist(), graph.targets[:, 0].tolist()) == (["1", "2"], [0.5, 2])
+
+
+def test_a_frame_is_read_but_a_line_break_ends_no_smiles():
+    assert glaudio.prepare(molecules=pd.DataFrame({"smiles": ["CC", "N"], "y": [1.5, 2]}), target="y").graphs == 2
+    with pytest.raises(GLAudioError, match=r"do not parse .*row 2"):
+        glaudio.prepare(molecules=pd.DataFrame({"smiles": ["CC", "CO\nC"]}))
+
+
+def test_censored_targets_are_refused_and_only_a_target_can_be_categorical():
+    text = "smiles,y,lab\nC,>9,a\nCC,>9,b\nCCC,>9,a\nCO,0.5,b\n"
+    with pytest.raises(GLAudioError, match=r"'>9' at row 2.*censored.*--categorical"):
+        prepared(text, target="y")
+    assert prepared(text, target="y", categorical="y").schema.classes == (("0.5", ">9"),)
+    with pytest.raises(GLAudioError, match="--categorical does not apply to 'lab'"):
+        prepared(text, target="y", categorical=["y", "lab"])
+
+
+def test_long_fused_rings_are_refused_and_many_separate_ones_are_not():
+    def ladder(rings):
+        return "C1CC2" + "".join("C1CC1" if i % 2 else "C2CC2" for i in range(rings - 2)) + "C1CC2"
+
+    assert prepared(f"smiles\n{'c1ccc(cc1)' * 250}C\n", split="scaffold").nodes == 1501
+    assert prepared(f"smiles\n{ladder(100)}\n").graphs == 1
+    for smiles in (ladder(300), ladder(3000), f"C1{'C' * 4000}C1"):
+        with pytest.raises(GLAudioError, match="fused rings"):
+            prepared(f"smiles\n{smiles}\n")

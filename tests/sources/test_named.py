@@ -100,6 +100,18 @@ def test_tu():
     assert (graph.schema.level, graph.targets.tolist(), graph.offsets.tolist()) == ("graph", [[0], [1]], [0, 2, 4])
 
 
+@pytest.mark.parametrize("has_labels", [False, True])
+def test_tu_keeps_last_graphs_that_have_no_edges(has_labels):
+    folder = raw("Own")
+    files = {"A": "1, 2\n2, 1\n", "graph_indicator": "1\n1\n2\n3\n3\n", "graph_labels": "1\n2\n1\n"}
+    if has_labels:
+        files |= {"node_labels": "0\n1\n0\n1\n1\n", "edge_labels": "0\n1\n"}
+    for part, text in files.items():
+        (folder / f"Own_{part}.txt").write_text(text)
+    graph = glaudio.prepare("tu:Own")
+    assert (graph.targets.tolist(), graph.offsets.tolist(), len(graph.edges)) == ([[0], [1], [0]], [0, 2, 3, 5], 1)
+
+
 def test_zinc():
     folder, bonds = raw("ZINC"), torch.tensor([[0, 2], [2, 0]])
     for i, split in enumerate(("train", "val", "test")):

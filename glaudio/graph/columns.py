@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from glaudio.errors import GLAudioError, listing
-from glaudio.graph.features import Features, one_hot
+from glaudio.graph.features import LARGEST, Features, as_features, one_hot, side_by_side
 from glaudio.graph.schema import Column
 from glaudio.settings import DataSettings
-from glaudio.sources import numerals
-from glaudio.sources.table import Table
+from glaudio.tables import numerals
+from glaudio.tables.table import Table
 
 log = logging.getLogger(__name__)
 
@@ -25,15 +25,26 @@ FILLS: dict[str, Callable[[np.ndarray], Any]] = {"mean": np.nanmean, "median": n
 
 
 def numeric(table: Table, name: str, remedy: str, required: bool = False) -> np.ndarray | None:
-    """The column's numbers, or ``None`` if it is text. Numbers with a little text among them are refused."""
+    """The column's numbers, or ``None`` if it is text. Numbers with bounds or a little text among them are refused."""
+    if pa.types.is_dictionary(table.columns[name].type) and not required:
+        return None
     values, other = table.numbers(name)
-    if other.any() and not required:
-        numbers = (
-            np.count_nonzero(~np.isnan(values)) + numerals.matches(table.text(name), numerals.DECORATED)[other].sum()
-        )
-        if numbers < other.sum():
+    if other.any():
+        cells, numbers = table.text(name).filter(other), np.count_nonzero(~np.isnan(values))
+        censored = numerals.matches(cells, numerals.CENSORED)
+        decorated = numerals.matches(cells, f"{numerals.DECORATED}|{numerals.WITH_UNIT}")
+        words = np.count_nonzero(~(censored | decorated))
+        if numbers and censored.any() and numbers + censored.sum() >= words:
+            index = np.flatnonzero(other)[censored.argmax()]
+            raise GLAudioError(
+                f"{table.cell(name, index)!r} at {table.place(index, name)} is a censored value among plain numbers. "
+                + remedy
+            )
+        if not required and numbers + decorated.sum() < len(cells):
             return None
-    for index in np.flatnonzero(other | (np.abs(values) > np.finfo(np.float32).max))[:1].tolist():
+    unusable = other | (np.abs(values) > LARGEST)
+    if unusable.any():
+        index = int(unusable.argmax())
         raise GLAudioError(
             f"{table.cell(name, index)!r} at {table.place(index, name)} is not a usable number. {remedy}"
         )
@@ -47,6 +58,8 @@ def folded(text: str) -> str:
 
 def spellings(table: Table, name: str, exact: bool = False) -> tuple[str, ...]:
     """The sorted values of a text column. Spellings of one word count once, unless ``exact``."""
+    if pa.types.is_dictionary(table.columns[name].type):  # A program has listed the categories.
+        return tuple(table.columns[name].chunk(0).dictionary.to_pylist())
     counts = Counter({entry["values"]: entry["counts"] for entry in pc.value_counts(table.text(name)).to_pylist()})
     chosen: dict[str, str] = {}
     merged = []
@@ -73,37 +86,43 @@ def category_codes(values: pa.ChunkedArray | pa.Array, categories: Sequence[str]
 
 
 def read_features(
-    table: Table, names: list[str], settings: DataSettings, like: tuple[Column, ...] | None
+    table: Table, names: list[str], settings: DataSettings, like: Sequence[Column] | None = None
 ) -> tuple[tuple[Column, ...], Features]:
     """The columns' descriptions and channels. ``like`` gives the descriptions in advance."""
-    forced = {table.require(name, "--categorical") for name in settings.categorical}
-    columns, blocks = [], []
-    for column in like or ():
-        for name in column.channels if column.kind == "vector" else [column.name]:
-            blocks.append(_channels(table, table.require(name, "feature"), column, settings, False)[1])
-        columns.append(column)
-    for name in names if like is None else ():
-        column, block = _channels(table, name, None, settings, name in forced)
-        columns.append(column)
-        blocks.append(block)
-    if not blocks:
-        return (), np.zeros((len(table), 0), np.float32)
-    stored = sum(block.nnz for block in blocks)
-    if 2 * stored < len(table) * sum(block.shape[1] for block in blocks):
-        return tuple(columns), sp.hstack(blocks, format="csc").tocsr()
-    return tuple(columns), np.hstack([block.toarray() for block in blocks])
+    if like is not None:
+        wanted = [(name, column) for column in like for name in _sources(column)]
+        blocks = [
+            _channels(table, table.require(name, "feature"), column, settings, False)[1] for name, column in wanted
+        ]
+        return tuple(like), side_by_side(blocks, len(table))
+    forced = table.require_all(settings.categorical, "--categorical")
+    read = [_channels(table, name, None, settings, name in forced) for name in names]
+    return _with_vectors([column for column, _ in read], table), side_by_side([block for _, block in read], len(table))
+
+
+def _sources(column: Column) -> list[str]:
+    return column.channels if column.kind == "vector" else [column.name]
+
+
+def _with_vectors(columns: list[Column], table: Table) -> tuple[Column, ...]:
+    """The entries of a vector as one column again, where each is a plain number."""
+    for name, entries in table.vectors.items():
+        plain = [Column(name=entry) for entry in entries]
+        if plain[0] in columns and columns[(start := columns.index(plain[0])) : start + len(plain)] == plain:
+            columns[start : start + len(plain)] = [Column(name=name, kind="vector", size=len(plain))]
+    return tuple(columns)
 
 
 def _channels(
     table: Table, name: str, like: Column | None, settings: DataSettings, is_category: bool
-) -> tuple[Column, sp.csc_array]:
+) -> tuple[Column, Features]:
     values = None
     if not (is_category or (like and like.kind == "category")):
         remedy = "Correct it." if like else f"Correct it, or pass --categorical {name!r} or --ignore {name!r}."
         values = numeric(table, name, remedy, required=like is not None)
     if values is None:
         column = like or Column(name=name, kind="category", categories=_categories(table, name, is_category))
-        return column, one_hot(category_codes(table.text(name), column.categories, name), column.width).tocsc()
+        return column, one_hot(category_codes(table.text(name), column.categories, name), column.width)
     empty, fill = np.isnan(values), like.fill if like else None
     if fill is None and settings.fill_missing:
         fill = 0.0 if empty.all() else float(FILLS[settings.fill_missing](values))
@@ -115,14 +134,16 @@ def _channels(
             )
         log.info(f"Filled {empty.sum():,} empty cells of {name!r} with {fill:g}.")
         values[empty] = fill
-    return Column(name=name, fill=fill), sp.csc_array(values.astype(np.float32)[:, None])
+    block = as_features(values, len(values))
+    return Column(name=name, fill=fill), block if 2 * np.count_nonzero(values) > len(values) else sp.csc_array(block)
 
 
 def _categories(table: Table, name: str, is_wanted: bool) -> tuple[str, ...]:
     count = pc.count_distinct(table.text(name)).as_py()
+    is_wanted |= pa.types.is_dictionary(table.columns[name].type)
     if count > MOST_CATEGORIES or (count > max(20, 0.9 * len(table)) and not is_wanted):
         raise GLAudioError(
-            f"Column {name!r} of {table.path} has {count:,} different values in {len(table):,} rows, so it looks like "
-            f"an identifier or free text (the limit is {MOST_CATEGORIES:,}). Leave it out with --ignore {name!r}."
+            f"Column {name!r} of {table.origin} has {count:,} different values in {len(table):,} rows, so it looks "
+            f"like an identifier or free text (the limit is {MOST_CATEGORIES:,}). Leave it out with --ignore {name!r}."
         )
     return spellings(table, name, exact=is_wanted)

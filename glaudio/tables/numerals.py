@@ -1,5 +1,7 @@
 """Numbers as people write them: with a decimal point or comma, and perhaps with groups of thousands."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +13,11 @@ DOUBTFUL = rf"^{SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}$"
 """Such as 1,234: a little over one, or over a thousand."""
 DECORATED = rf"^[('$€£¥]*\s?{SIGN}[$€£¥]?\s?[\d.,]*\d[\d.,]*\s?[%$€£¥)\-]*$"
 """Such as 5%, $3 or (4)."""
+WITH_UNIT = rf"^{SIGN}\d+[.,]\d+\s?[A-Za-zµμ°][A-Za-z/]{{0,7}}$"
+"""Such as 1.5 nM."""
+CENSORED = rf"^([<>]=?|[≤≥~≈])\s?{SIGN}[\d.,]*\d[\d.,]*([eE][+-]?\d+)?$"
+"""Such as >10000."""
+ADDRESS = r"^\d{1,3}(\.\d{1,3}){3}$"
 
 
 def _pattern(mark: str) -> str:
@@ -19,12 +26,33 @@ def _pattern(mark: str) -> str:
     return rf"^{SIGN}({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
 
 
+NUMBER = f"{_pattern('.')}|{_pattern(',')}"
+
+
+def is_number(cell: str) -> bool:
+    return bool(re.match(NUMBER, cell, re.ASCII))
+
+
+def is_qualified(cell: str) -> bool:
+    """Whether it is a number with a sign such as > or % on it."""
+    return len(cell) < 50 and bool(re.match(f"{CENSORED}|{DECORATED}", cell))
+
+
 def matches(column: pa.ChunkedArray, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(column, pattern).to_numpy()
 
 
 def looks_numeric(column: pa.ChunkedArray) -> np.ndarray:
-    return matches(column, f"{_pattern('.')}|{_pattern(',')}")
+    return matches(column, NUMBER)
+
+
+def is_missing(column: pa.ChunkedArray) -> np.ndarray:
+    return pc.is_in(pc.utf8_lower(column), pa.array(MISSING)).to_numpy()
+
+
+def are_measurements(column: pa.ChunkedArray) -> bool:
+    """Whether every cell is a number or missing. Network addresses only look like numbers."""
+    return bool((looks_numeric(column) | is_missing(column)).all() and not matches(column, ADDRESS).all())
 
 
 def evident_mark(column: pa.ChunkedArray) -> str | None:
@@ -52,5 +80,5 @@ def parse(column: pa.ChunkedArray, mark: str) -> tuple[np.ndarray, np.ndarray]:
     values[valid] = cleaned.cast(pa.float64()).to_numpy()
     other = ~valid
     if other.any():
-        other[~valid] = ~pc.is_in(pc.utf8_lower(column.filter(~valid)), pa.array(MISSING)).to_numpy()
+        other[~valid] = ~is_missing(column.filter(~valid))
     return values, other

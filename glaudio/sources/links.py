@@ -1,0 +1,15 @@
+"""What any file of edges is read into."""
+
+from typing import NamedTuple
+
+from glaudio.tables.table import Table
+
+ENDS = ("source", "target")
+IDENTIFIER = "id"
+
+
+class Links(NamedTuple):
+    edges: Table
+    ends: tuple[str, str]
+    nodes: Table | None = None
+    """If the file lists its nodes: `IDENTIFIER`, and their attributes."""
