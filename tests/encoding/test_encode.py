@@ -65,7 +65,7 @@ def test_scaling_and_structure_make_sample_0(heard):
 
 
 def test_auto_follows_the_features_and_the_graph(collection):
-    words = sp.random_array((70, 300), density=0.05, rng=0)
+    words = sp.random_array((70, 300), density=0.05, random_state=0)
     graphs = (
         Graph.from_scipy(SHAPES["path"], words),
         Graph.from_scipy(SHAPES["path"], noise(70)),
