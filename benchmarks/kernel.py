@@ -97,8 +97,8 @@ def report(scratch: Path) -> list[str]:
     graphs.random_graph(1_000_000).save(scratch / "random.h5")
     for name, path in [*graphs.real_graphs(scratch), ("A million random nodes", scratch / "random.h5")]:
         # After an even number of repeats the state would be back where it began, whatever the product.
-        steps = race({"SciPy": scipy_step, "`torch.sparse` CSR": torch_step, "**GLAudio**": our_step}, path, repeats=7)
+        steps = race({"SciPy": scipy_step, "`torch.sparse` CSR": torch_step, "**GLAudio**": our_step}, path, repeats=21)
         hops = race({"torch_geometric's `SIGN`": sign, "**GLAudio**": our_hops}, path, repeats=3)
-        paragraphs += [f"{name}, one step, the best of 7:", ratios(steps, lead(steps))]
+        paragraphs += [f"{name}, one step, the best of 21:", ratios(steps, lead(steps))]
         paragraphs += [f"{name}, {HOPS} hops, the best of 3:", ratios(hops)]
     return paragraphs

@@ -1,7 +1,9 @@
 """The offline stage: from a graph to a signal file."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +58,9 @@ def encode(
         if model is not None:
             _require_same_features(graph, model)
         stack.enter_context(one_blas_thread())
-        job = Job(graph, settings, model.scaling if model else None, cluster.memory)
+        with ThreadPoolExecutor(1) as beside:  # Both are passes over the whole graph, and each uses one core.
+            beside.submit(attrgetter("fingerprint"), graph)
+            job = Job(graph, settings, model.scaling if model else None, cluster.memory)
         notes = {"lost": job.lost()} if settings.remainder == "drop" else {}
         _announce(job, cluster.memory, notes)
         partial = lay_out(path, graph, job.spec, job.voices, job.plan.grid, job.solver.basis, notes)

@@ -21,8 +21,8 @@ ROW_COST = 8
 """Starting and storing a row takes about as long as this many entries."""
 LONG_ROW = 1000
 """Past this many entries, SciPy's running sum in float32 rounds too much."""
-WORTH_COMPILING = 10**8
-"""The multiplications that SciPy does in about the time that it takes to load the compiler and run it."""
+WORTH_COMPILING = 3 * 10**7
+"""Multiplications. SciPy does fewer in well under the tenth of a second that the compiler takes, once a process."""
 
 
 class Kernel:
