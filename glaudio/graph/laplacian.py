@@ -1,6 +1,7 @@
 """The operators that carry the wave. ``W`` is the weight matrix and ``D`` its degree matrix."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import scipy.sparse as sp
@@ -30,6 +31,7 @@ LAPLACIANS: dict[str, Callable[[np.ndarray], Terms]] = {
     "combinatorial": _combinatorial,
     "normalized": _normalized,
     "renormalized": _renormalized,
+    "random-walk": _renormalized,
 }
 """Each maps the degrees to ``(d, s)`` such that ``L = diag(d) - diag(s) W diag(s)``."""
 
@@ -38,6 +40,15 @@ def degrees(graph: Graph) -> np.ndarray:
     low, high = graph.edges.T
     total = np.bincount(low, graph.weights, graph.nodes) + np.bincount(high, graph.weights, graph.nodes)
     return total.astype(np.float64)
+
+
+def node_weights(graph: Graph, kind: str) -> np.ndarray | None:
+    """``(nodes, 1)`` values ``s``, if the signal is ``r(L) (s x) / s``.
+
+    ``random-walk`` is ``I - (D + I)^-1 (W + I)``, which is not symmetric. It is the renormalized operator
+    between such a scaling and its inverse. A constant then stays constant, and a hub hears an average.
+    """
+    return np.sqrt(degrees(graph) + 1)[:, None] if kind == "random-walk" else None
 
 
 def upper_triangle(graph: Graph, values: np.ndarray) -> sp.csr_array:
@@ -69,10 +80,11 @@ def laplacian(graph: Graph, kind: str = "renormalized", shift: bool = False) -> 
     """The ``(nodes, nodes)`` operator in float64. ``shift`` adds the identity."""
     diagonal, scale = LAPLACIANS[kind](degrees(graph))
     values = -graph.weights * scale[graph.edges[:, 0]] * scale[graph.edges[:, 1]]
-    lower = _lower_triangle(graph, values)
-    upper = upper_triangle(graph, values) + sp.diags_array(diagonal + shift, format="csr")
+    with ThreadPoolExecutor(1) as beside:
+        lower = beside.submit(_lower_triangle, graph, values)
+        upper = upper_triangle(graph, values) + sp.diags_array(diagonal + shift, format="csr")
     del values  # Building the operator is an encoding's peak of memory.
-    return upper + lower
+    return upper + lower.result()
 
 
 def eigenvalue_bound(graph: Graph, kind: str = "renormalized", shift: bool = False) -> float:
