@@ -6,7 +6,7 @@ vars:
 stages:
   prepare:
     cmd: glaudio prepare --recipe ${recipe} -o data/graphs/demo.h5
-    deps: [glaudio/graph, glaudio/sources]
+    deps: [glaudio/graph, glaudio/sources, glaudio/tables]
     params:
       - ${recipe}: [data]
     outs: [data/graphs/demo.h5]

@@ -50,7 +50,7 @@ PathOrData = Annotated[Path, WrapValidator(_path_or_data)]
 Separator = Annotated[Literal["comma", "semicolon", "tab", "bar", "space"], BeforeValidator(_separator_name)]
 Repeated = Annotated[Literal["refuse", "sum", "mean", "max"], AnyCase]
 Method = Annotated[Literal["chebyshev", "spectral", "leapfrog", "verlet", "hops"], AnyCase]
-Laplacian = Annotated[Literal["renormalized", "normalized", "combinatorial"], AnyCase]
+Laplacian = Annotated[Literal["renormalized", "random-walk", "normalized", "combinatorial"], AnyCase]
 Activation = Annotated[Literal["relu", "leaky_relu", "gelu", "tanh"], AnyCase]
 Direction = Annotated[Literal["forward", "backward", "both"], AnyCase]
 TaskRequest = Annotated[Literal["auto", "classification", "multiclass", "binary", "multilabel", "regression"], AnyCase]
@@ -99,6 +99,7 @@ class DataSettings(Section):
     features: PathOrData | None = _setting(
         None, "A .npy or sparse .npz file of more features, with a row for each node."
     )
+    graphs: PathOrData | None = _setting(None, "A table of graphs: the --graph-column, targets and an optional split.")
     molecules: PathOrData | None = _setting(None, "A table with a SMILES column, or a .smi or SDF file.")
     target: Names = _setting((), "A column to predict. Repeat for several.")
     task: TaskRequest = _setting("auto", "How to read the targets.")
@@ -111,6 +112,14 @@ class DataSettings(Section):
     exact_ids: bool | None = _setting(None, "Whether 2 and 2.0 are different nodes. Default: detected.")
     ignore: Names = _setting((), "A node column to leave out. Repeat for several.")
     categorical: Names = _setting((), "A node column to read as categories. Repeat for several.")
+    text: Names = _setting((), "A column of free text, to read as TF-IDF. Repeat for several.")
+    date: Names = _setting((), "A column of dates. Repeat for several.")
+    edge_feature: Names = _setting((), "An edge column to fold into its nodes' channels, or 'all'. Repeat for several.")
+    directed: bool = _setting(False, "Give incoming and outgoing edges channels of their own.")
+    graph_column: ColumnName | None = _setting(None, "The column that says which graph a node belongs to.")
+    extra: Names = _setting((), "A column of values of a whole graph or molecule. Repeat for several.")
+    bonds: bool = _setting(False, "Add channels for bond order, conjugation, rings, E/Z and chirality.")
+    descriptors: bool = _setting(False, "Add RDKit's descriptors and Morgan counts of each whole molecule.")
     fill_missing: Annotated[Literal["mean", "median", "zero"], AnyCase] | None = _setting(
         None, "Fill empty numeric feature cells. Default: refuse them."
     )
@@ -135,9 +144,12 @@ class SignalSettings(Section):
     step_size: float | None = _setting(None, "Time between samples. Default: 1/sqrt(bound on lambda_max).", gt=0)
     laplacian: Laplacian = _setting("renormalized", "The operator.")
     shift: bool = _setting(False, "Add the identity to the operator (the paper's self loops).")
-    scale: Annotated[Literal["auto", "none", "rows", "standard"], AnyCase] = _setting(
-        "auto", "Scale features to unit-length rows, or standardise each channel."
+    scale: Annotated[Literal["auto", "none", "rows", "standard", "quantile"], AnyCase] = _setting(
+        "auto", "Scale features to unit-length rows, standardise each channel, or make each normal by its quantiles."
     )
+    channels: int | None = _setting(None, "Project wide features onto this many singular vectors.", ge=1, le=4096)
+    play_labels: bool = _setting(False, "Spread the training labels too, so that no node hears its own.")
+    fold: int | None = _setting(None, "The fold whose training labels are played. Default: 0.", ge=0)
     structure: Annotated[Literal["auto", "none", "degree", "echo"], AnyCase] = _setting(
         "auto", "Channels to append: the degree, or the degree and each node's echo."
     )
@@ -153,9 +165,11 @@ class SignalSettings(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.method == "hops" and (self.shift or self.laplacian == "combinatorial"):
-            raise ValueError("--method hops needs a normalized or renormalized --laplacian, without --shift.")
+            raise ValueError("--method hops needs a --laplacian other than combinatorial, without --shift.")
         if self.method != "spectral" and (self.modes or self.remainder == "drop"):
             raise ValueError("--modes and --remainder apply to eigendecomposition only. Add --method spectral.")
+        if self.fold is not None and not self.play_labels:
+            raise ValueError("--fold says whose labels are played. Add --play-labels, or leave it out.")
         if self.remainder == "drop" and not self.modes:
             raise ValueError("--remainder drop needs --modes, the number of modes to keep.")
         return self
@@ -164,7 +178,7 @@ class SignalSettings(Section):
 class ModelSettings(Section):
     decoder: str = _setting(
         "auto",
-        "auto, mlp, window, rnn, lstm, gru, cornn, oscillator, transformer, ssm, or my_module:MyClass.",
+        "auto, mlp, window, rnn, lstm, gru, cornn, oscillator, transformer, ssm, trees, blend, or my_module:MyClass.",
     )
     width: int | None = _setting(None, "The decoder's width.", ge=1, le=16_384)
     depth: int | None = _setting(None, "The decoder's layers.", ge=0, le=256)
@@ -184,11 +198,27 @@ class ModelSettings(Section):
     gate: bool | None = _setting(None, "Learn a gain for each channel, which weight decay closes on useless ones.")
     samples: int | None = _setting(None, "Read only this many samples. Default: all.", ge=1)
     stride: int = _setting(1, "Read every n-th sample.", ge=1)
+    windows: int | None = _setting(
+        None,
+        "Read sample 0 and Gaussian windows that span the duration, this many in all; 0 reads samples.",
+        ge=0,
+        le=64,
+    )
     pooling: Annotated[Literal["sum", "mean"], AnyCase] = _setting("sum", "From nodes to a graph.")
     head_depth: int | None = _setting(None, "Hidden layers before the output.", ge=0, le=16)
     gcn_layers: int = _setting(0, "Layers of a GCN branch beside the signal: the paper's hybrid.", ge=0, le=64)
     gcn_width: int = _setting(40, "The GCN branch's width.", ge=1, le=16_384)
     walk_steps: int = _setting(16, "Length of the GCN branch's random-walk encoding.", ge=0, le=256)
+
+    def chosen_samples(self, count: int) -> range:
+        """Those that are read of a signal with this many."""
+        chosen = range(0, count, self.stride)[: self.samples]
+        if len(chosen) < (self.samples or 1):
+            raise GLAudioError(
+                f"At stride {self.stride} the signal has {len(chosen)} samples, not {self.samples}. "
+                "Lower --samples, or encode more --steps."
+            )
+        return chosen
 
 
 class TrainingSettings(Section):
@@ -284,7 +314,11 @@ class Request:
         self._recipe = read_recipe(Path(recipe)) if recipe else {}
         self._options = options
         model = self._recipe.get("model", {})
-        if options.get("decoder") not in (None, model.get("decoder", options.get("decoder"))):
+        if options.get("decoder") == "trees" != model.get("decoder"):  # Little of a network's recipe applies.
+            training = self._recipe.get("training", {})
+            self._recipe["model"] = {name: model[name] for name in model.keys() & {"samples", "stride", "windows"}}
+            self._recipe["training"] = {name: training[name] for name in training.keys() & {"seed", "repeats", "fold"}}
+        elif options.get("decoder") not in (None, model.get("decoder", options.get("decoder"))):
             self._recipe["model"] = {name: value for name, value in model.items() if name not in DECODERS_OWN}
 
     def given(self, section: type[Section]) -> dict[str, Any]:

@@ -39,7 +39,7 @@ stages:
     do: &prepare
       wdir: ..
       cmd: glaudio prepare --recipe pipeline/recipes/${item}.yaml -o data/graphs/${item}.h5
-      deps: [glaudio/graph, glaudio/sources]
+      deps: [glaudio/graph, glaudio/sources, glaudio/tables]
       params:
         - pipeline/recipes/${item}.yaml: [data]
       outs:

@@ -5,6 +5,7 @@ from typing import Self
 
 from glaudio.encoding.chorus import Chorus
 from glaudio.encoding.plan import WIDEST, Plan, tile_allowance
+from glaudio.encoding.statistics import MOST_ROWS, SPARE_VECTORS
 from glaudio.errors import require_memory
 from glaudio.graph.features import nbytes
 from glaudio.graph.file import stored_size
@@ -18,6 +19,14 @@ BUILDING_BYTES = 40
 
 def graph_bytes(graph: Graph) -> int:
     return stored_size(graph, graph.topology) + nbytes(graph.features)
+
+
+def projecting_bytes(graph: Graph, channels: int | None) -> int:
+    """For ``--channels``: copies of the features, the singular vectors on both sides, and the result."""
+    if not channels:
+        return 0
+    vectors = 4 * (min(graph.nodes, MOST_ROWS) + graph.schema.width) * (channels + SPARE_VECTORS) * 8
+    return 3 * nbytes(graph.features) + vectors + 8 * graph.nodes * channels
 
 
 def building_bytes(nodes: int, edges: int) -> int:
@@ -54,8 +63,12 @@ class Room:
             held += binding.kept
             overhead = passing
         widths = [grid.channels(column).stop for column in range(grid.blocks[1])]
+        # A voice with several versions is spread again for each, into terms of its own.
+        copies = 2 if any(voice.versions > 1 for voice in chorus.voices) else 1
         costs = [
-            nodes * solver.node_bytes(width) + 2 * grid.chunk_bytes + overhead for width in widths if width <= WIDEST
+            copies * nodes * solver.node_bytes(width) + 2 * grid.chunk_bytes + overhead
+            for width in widths
+            if width <= WIDEST
         ]
         topology = stored_size(graph, graph.topology)  # It is let go once the solver is bound.
         require_memory(held + max(costs[0], topology + binding.passing), memory, "This encoding")

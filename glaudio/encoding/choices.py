@@ -12,14 +12,16 @@ AUTO_ECHO = 512
 
 
 def with_choices(graph: Graph, settings: SignalSettings) -> SignalSettings:
-    scale = _scale(graph) if settings.scale == "auto" else settings.scale
-    structure = _structure(graph) if settings.structure == "auto" else settings.structure
-    if structure == "none" and not graph.schema.width:
+    scale = _scale(graph, settings) if settings.scale == "auto" else settings.scale
+    structure = _structure(graph, settings) if settings.structure == "auto" else settings.structure
+    if structure == "none" and not graph.schema.width and not settings.play_labels:
         raise GLAudioError("The graph has no features, so there is nothing to propagate. Use --structure degree.")
-    return settings.but(scale=scale, structure=structure)
+    return settings.but(scale=scale, structure=structure, fold=(settings.fold or 0) if settings.play_labels else None)
 
 
-def _scale(graph: Graph) -> str:
+def _scale(graph: Graph, settings: SignalSettings) -> str:
+    if graph.schema.edge_channels or (settings.channels and len(graph.schema.columns) > 1):
+        return "standard"  # Counts and components would swamp whatever shared a row with them.
     channels = graph.schema.width
     values = graph.features if isinstance(graph.features, np.ndarray) else graph.features.data
     filled = np.count_nonzero(values)
@@ -32,7 +34,7 @@ def _scale(graph: Graph) -> str:
     return "none" if is_indicator else "standard"
 
 
-def _structure(graph: Graph) -> str:
+def _structure(graph: Graph, settings: SignalSettings) -> str:
     if graph.graphs > 1 and component_sizes(graph).max() <= AUTO_ECHO:
         return "echo"
-    return "degree" if graph.schema.width <= WIDE else "none"
+    return "degree" if (settings.channels or graph.schema.width) <= WIDE else "none"

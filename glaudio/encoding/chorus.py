@@ -5,11 +5,12 @@ from itertools import chain
 
 import numpy as np
 
+from glaudio.encoding.statistics import normal_scores
 from glaudio.encoding.voices import VOICES, Voice
 from glaudio.errors import GLAudioError
 from glaudio.graph.graph import Graph
 from glaudio.settings import SignalSettings
-from glaudio.store.spec import Scaling
+from glaudio.store.scaling import Scaling
 
 LARGEST_INPUT = 1e30
 """Larger values could overflow float32 when many of them meet at one node."""
@@ -18,12 +19,9 @@ LARGEST_INPUT = 1e30
 class Chorus:
     def __init__(self, graph: Graph, settings: SignalSettings, scaling: Scaling | None) -> None:
         """The graph's voices under the given statistics, or else under their own."""
-        self.voices = [voice for kind in VOICES if (voice := kind.of(graph, settings))]
+        self.voices = [voice for kind in VOICES if (voice := kind.of(graph, settings, scaling))]
         self.channels = tuple(chain.from_iterable(voice.channels for voice in self.voices))
-        if scaling is None:
-            own = [voice.statistics() for voice in self.voices if settings.scale == "standard"]
-            scaling = Scaling(sum((part.mean for part in own), ()), sum((part.deviation for part in own), ()))
-        self.scaling = scaling
+        self.scaling = scaling or Scaling.joined([voice.statistics(settings.scale) for voice in self.voices])
 
     def within(self, channels: slice) -> Iterator[tuple[Voice, slice, slice]]:
         """The voices among these channels: each with the channels as it counts them, and as the range does."""
@@ -34,11 +32,14 @@ class Chorus:
                 yield voice, slice(start - first, stop - first), slice(start - channels.start, stop - channels.start)
             first += len(voice.channels)
 
-    def block(self, nodes: slice, channels: slice) -> np.ndarray:
+    def block(self, nodes: slice, channels: slice, version: int = 0) -> np.ndarray:
         """``x[nodes, channels]`` in float64."""
         x = np.empty((nodes.stop - nodes.start, channels.stop - channels.start))
         for voice, own, place in self.within(channels):
-            x[:, place] = voice.block(nodes, own)
+            x[:, place] = voice.block(nodes, own, version)
+        for index, knots in enumerate(self.scaling.quantiles[channels]):
+            if knots:
+                x[:, index] = normal_scores(x[:, index], knots)
         if self.scaling.mean:
             x -= self.scaling.mean[channels]
             x /= self.scaling.deviation[channels]

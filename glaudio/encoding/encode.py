@@ -57,13 +57,17 @@ def encode(
         graph = graph if isinstance(graph, Graph) else _loaded(graph, cluster.memory)
         if model is not None:
             _require_same_features(graph, model)
+            if "fold" not in request.given(SignalSettings) and (settings.fold or 0) >= len(graph.splits):
+                settings = settings.but(fold=0)
         stack.enter_context(one_blas_thread())
         with ThreadPoolExecutor(1) as beside:  # Both are passes over the whole graph, and each uses one core.
             beside.submit(attrgetter("fingerprint"), graph)
             job = Job(graph, settings, model.scaling if model else None, cluster.memory)
         notes = {"lost": job.lost()} if settings.remainder == "drop" else {}
         _announce(job, cluster.memory, notes)
-        partial = lay_out(path, graph, job.spec, job.voices, job.plan.grid, job.solver.basis, notes)
+        fold = job.spec.settings.fold
+        played = {} if fold is None else {"played": graph.played_hash(fold)}
+        partial = lay_out(path, graph, job.spec, job.voices, job.plan.grid, job.solver.basis, {**notes, **played})
         del graph  # The tiles take the memory of its edges and identifiers.
         with filling(partial, path, settings.layout, job.plan.grid) as writer:
             _write_missing(job, executor, writer)
@@ -109,7 +113,7 @@ def _repeated(model: SignalSpec, given: dict[str, Any]) -> SignalSettings:
     """The model's settings. Only those that leave the signal's meaning alone may differ."""
     settings = model.settings.but(**{name: value for name, value in given.items() if value != "auto"})
     for name, value in model.settings:
-        if name not in ("layout", "tolerance") and getattr(settings, name) != value:
+        if name not in ("layout", "tolerance", "fold") and getattr(settings, name) != value:
             raise GLAudioError(f"--like repeats {flag(name)} {value}, so it cannot be {given[name]}. Leave one out.")
     return settings
 
@@ -131,5 +135,7 @@ def _announce(job: Job, memory: int, notes: dict[str, float]) -> None:
     )
     layout = f"compact layout of rank {rows}" if settings.layout == "compact" else "samples layout"
     log.info(f"The signal takes {size(job.plan.grid.nbytes)} in the {layout}. The memory budget is {size(memory)}.")
+    if settings.play_labels:
+        log.info(f"It plays the training labels of fold {settings.fold}, so only that fold can be trained on it.")
     if notes:
         log.info(f"Dropping the remainder lost {notes['lost']:.1%} of the input, by norm.")

@@ -41,7 +41,7 @@ class Plan:
 
     @classmethod
     def of(cls, graph: Graph, solver: Solver, channels: int, spare: int = 0) -> Self:
-        """A tile may grow to ``spare`` bytes. That is for signals that go to no file, whose cut leaves no trace."""
+        """A tile may grow to ``spare`` bytes. For a file, that must not depend on the memory."""
         least = min(graph.nodes, GRAPHS_PER_TILE * int(np.diff(graph.offsets).max()))
         allowance = max(spare, tile_allowance(least, len(graph.edges) * least // graph.nodes))
         width = min(WIDEST, channels)

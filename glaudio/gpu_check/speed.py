@@ -15,6 +15,8 @@ from glaudio.store.reader import Signals
 from glaudio.training.defaults import completed
 from glaudio.training.experiment import Experiment
 from glaudio.training.feed import Feed
+from glaudio.training.learners.base import Lesson
+from glaudio.training.learners.network import Network
 from glaudio.training.loop import Loop
 
 STEP_BYTES = 1 << 30
@@ -51,7 +53,9 @@ class Workload:
         train = signals.split("train")
         asked = ModelSettings.of({"decoder": decoder}), TrainingSettings.of({"batch_size": self.batch_size})
         model, training = completed(signals, train, *asked)
-        loop = Experiment(signals, Machine.of({"device": str(self.device)})).loop(model, training, 0)
+        loop = Network.loop(
+            Experiment(signals, Machine.of({"device": str(self.device)})), Lesson(model, training, 0, 0)
+        )
         if not is_resident:
             split_bytes = 4 * len(train) * loop.model.frontend.rows * signals.shape[2]
             loop.train = Feed(signals, train, loop.model, split_bytes // 2, STEP_BYTES)

@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from glaudio.errors import GLAudioError, listing
 from glaudio.graph import columns, targets
 from glaudio.graph.features import Features, as_features
+from glaudio.graph.folding import EdgeValues
 from glaudio.graph.schema import Column
 from glaudio.settings import DataSettings
 from glaudio.tables import numerals
@@ -75,6 +76,12 @@ def table_of(values: dict[str, Any], origin: str) -> Table:
     return replace(table, columns=table.columns | listed)
 
 
+def categories_of(codes: np.ndarray) -> pa.DictionaryArray:
+    """Whole numbers as categories, in the order of their values."""
+    found, indices = np.unique(codes, return_inverse=True)
+    return pa.DictionaryArray.from_arrays(indices.astype(np.int32), found.astype(str).tolist())
+
+
 def _by_column(values: Any, role: str) -> list[Any]:
     if hasattr(values, "iloc"):
         return [values] if values.ndim == 1 else [column for _, column in values.items()]
@@ -93,13 +100,23 @@ def read_features(values: Any, nodes: int, settings: DataSettings) -> tuple[tupl
         described, matrix = columns.read_features(values, values.names, settings)
         return described, sp.csr_array(matrix)
     values = untracked(values)
-    if hasattr(values, "columns") and (settings.categorical or settings.fill_missing or _has_text(values)):
+    if hasattr(values, "columns") and (
+        settings.categorical or settings.fill_missing or settings.date or _has_text(values)
+    ):
         table = table_of({str(name): column for name, column in values.items()}, "the features")
         described, matrix = columns.read_features(table, table.names, settings)
         return described, as_features(matrix, nodes)
     settings.forbid(["fill_missing"], "to an array of features")
     matrix = as_features(values, nodes)
     return (Column(name="x", kind="vector", size=matrix.shape[1]),) if matrix.shape[1] else (), matrix
+
+
+def read_edge_values(table: Table | None, rows: int, settings: DataSettings) -> EdgeValues:
+    if table is None:
+        return EdgeValues((), np.zeros((rows, 0), np.float32))
+    if len(table) != rows:
+        raise GLAudioError(f"There are {rows} edges but {len(table)} rows of edge features. Give one row an edge.")
+    return EdgeValues(*columns.read_features(table, table.names, settings))
 
 
 def _has_text(frame: Any) -> bool:

@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from glaudio.errors import GLAudioError, listing
+from glaudio.graph import dates
 from glaudio.graph.features import LARGEST, Features, as_features, one_hot, side_by_side
 from glaudio.graph.schema import Column
+from glaudio.graph.words import word_channels
 from glaudio.settings import DataSettings
 from glaudio.tables import numerals
 from glaudio.tables.table import Table
@@ -21,6 +23,7 @@ from glaudio.tables.table import Table
 log = logging.getLogger(__name__)
 
 MOST_CATEGORIES = 20_000
+SENTENCE = r"(\S+\s+){3}\S"
 FILLS: dict[str, Callable[[np.ndarray], Any]] = {"mean": np.nanmean, "median": np.nanmedian, "zero": lambda _: 0}
 
 
@@ -90,14 +93,22 @@ def read_features(
 ) -> tuple[tuple[Column, ...], Features]:
     """The columns' descriptions and channels. ``like`` gives the descriptions in advance."""
     if like is not None:
-        wanted = [(name, column) for column in like for name in _sources(column)]
-        blocks = [
-            _channels(table, table.require(name, "feature"), column, settings, False)[1] for name, column in wanted
-        ]
+        wanted = [(table.require(name, "feature"), column) for column in like for name in _sources(column)]
+        blocks = [_channels(table, name, column.kind, column, settings)[1] for name, column in wanted]
         return tuple(like), side_by_side(blocks, len(table))
-    forced = table.require_all(settings.categorical, "--categorical")
-    read = [_channels(table, name, None, settings, name in forced) for name in names]
+    kinds = named_kinds(table, settings)
+    read = [_channels(table, name, kinds.get(name), None, settings) for name in names]
     return _with_vectors([column for column, _ in read], table), side_by_side([block for _, block in read], len(table))
+
+
+def named_kinds(table: Table, settings: DataSettings) -> dict[str, str]:
+    """The kind of each of the table's columns that --categorical, --text or --date names."""
+    kinds: dict[str, str] = {}
+    for kind, wanted in (("category", settings.categorical), ("text", settings.text), ("date", settings.date)):
+        for name in table.require_all(filter(table.has, wanted), kind):
+            if kinds.setdefault(name, kind) != kind:
+                raise GLAudioError(f"The column {name!r} cannot be both a {kinds[name]} and a {kind}. Name it once.")
+    return kinds
 
 
 def _sources(column: Column) -> list[str]:
@@ -114,15 +125,29 @@ def _with_vectors(columns: list[Column], table: Table) -> tuple[Column, ...]:
 
 
 def _channels(
-    table: Table, name: str, like: Column | None, settings: DataSettings, is_category: bool
+    table: Table, name: str, kind: str | None, like: Column | None, settings: DataSettings
 ) -> tuple[Column, Features]:
+    """``kind`` is ``None`` if the cells are to show it."""
+    if kind == "text":
+        return word_channels(table, name, like)
+    if kind == "date":
+        days, day_first = dates.days_since_1970(table, name, like.day_first if like else None)
+        fill = _fill(table, name, days, like, settings)
+        column = Column(name=name, kind="date", fill=fill, day_first=day_first)
+        return column, as_features(dates.date_channels(days), len(days))
     values = None
-    if not (is_category or (like and like.kind == "category")):
+    if kind != "category":
         remedy = "Correct it." if like else f"Correct it, or pass --categorical {name!r} or --ignore {name!r}."
         values = numeric(table, name, remedy, required=like is not None)
     if values is None:
-        column = like or Column(name=name, kind="category", categories=_categories(table, name, is_category))
+        column = like or Column(name=name, kind="category", categories=_categories(table, name, kind == "category"))
         return column, one_hot(category_codes(table.text(name), column.categories, name), column.width)
+    column, block = Column(name=name, fill=_fill(table, name, values, like, settings)), as_features(values, len(values))
+    return column, block if 2 * np.count_nonzero(values) > len(values) else sp.csc_array(block)
+
+
+def _fill(table: Table, name: str, values: np.ndarray, like: Column | None, settings: DataSettings) -> float | None:
+    """Fill the gaps in ``values``, and return what fills them."""
     empty, fill = np.isnan(values), like.fill if like else None
     if fill is None and settings.fill_missing:
         fill = 0.0 if empty.all() else float(FILLS[settings.fill_missing](values))
@@ -134,16 +159,28 @@ def _channels(
             )
         log.info(f"Filled {empty.sum():,} empty cells of {name!r} with {fill:g}.")
         values[empty] = fill
-    block = as_features(values, len(values))
-    return Column(name=name, fill=fill), block if 2 * np.count_nonzero(values) > len(values) else sp.csc_array(block)
+    return fill
 
 
 def _categories(table: Table, name: str, is_wanted: bool) -> tuple[str, ...]:
-    count = pc.count_distinct(table.text(name)).as_py()
+    distinct = pc.unique(table.text(name))
     is_wanted |= pa.types.is_dictionary(table.columns[name].type)
-    if count > MOST_CATEGORIES or (count > max(20, 0.9 * len(table)) and not is_wanted):
+    better = None if is_wanted else _better_flag(pa.chunked_array([distinct[:1000]]))
+    if len(distinct) > MOST_CATEGORIES or (len(distinct) > max(20, 0.9 * len(table)) and not is_wanted):
         raise GLAudioError(
-            f"Column {name!r} of {table.origin} has {count:,} different values in {len(table):,} rows, so it looks "
-            f"like an identifier or free text (the limit is {MOST_CATEGORIES:,}). Leave it out with --ignore {name!r}."
+            f"Column {name!r} of {table.origin} has {len(distinct):,} different values in {len(table):,} rows, so it "
+            f"looks like an identifier or free text (the limit is {MOST_CATEGORIES:,}). "
+            f"Pass {better or '--text'} {name!r}, or leave it out with --ignore {name!r}."
+        )
+    if better:
+        looks = "dates" if better == "--date" else "sentences"
+        log.warning(
+            f"Column {name!r} looks like {looks}, and is read as {len(distinct):,} categories. Pass {better} {name!r}."
         )
     return spellings(table, name, exact=is_wanted)
+
+
+def _better_flag(distinct: pa.ChunkedArray) -> str | None:
+    if numerals.matches(distinct, dates.LOOKS_LIKE_DATE).mean() >= 0.5:
+        return "--date"
+    return "--text" if numerals.matches(distinct, SENTENCE).mean() >= 0.5 else None

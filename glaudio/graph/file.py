@@ -18,12 +18,14 @@ IDENTIFIER_BYTES = 48
 
 
 class Topology(NamedTuple):
-    """The nodes' and graphs' names, and how the nodes are joined."""
+    """What a signal file keeps of its graph, besides the labels."""
 
     node_ids: np.ndarray
     graph_ids: np.ndarray
     edges: np.ndarray
     weights: np.ndarray
+    extras: np.ndarray | None
+    """``(graphs, values)`` that belong to whole graphs."""
 
 
 def write_graph(
@@ -34,13 +36,16 @@ def write_graph(
     file["schema"] = labels.schema.model_dump_json()
     arrays = topology._asdict() | {"offsets": labels.offsets, "targets": labels.targets, "splits": labels.splits}
     for name, array in arrays.items():
-        file[f"graph/{name}"] = array
+        if array is not None:
+            file[f"graph/{name}"] = array
 
 
 def stored_size(labels: Labels, topology: Topology) -> int:
     """About how many bytes `write_graph` writes."""
-    arrays = (topology.edges, topology.weights, labels.offsets, labels.targets, labels.splits)
-    return sum(array.nbytes for array in arrays) + IDENTIFIER_BYTES * (labels.nodes + labels.graphs)
+    arrays = (topology.edges, topology.weights, labels.offsets, labels.targets, labels.splits, topology.extras)
+    return sum(array.nbytes for array in arrays if array is not None) + IDENTIFIER_BYTES * (
+        labels.nodes + labels.graphs
+    )
 
 
 def write_features(file: h5py.File, features: Features) -> None:
@@ -79,12 +84,18 @@ def check_edges(file: h5py.File, offsets: np.ndarray) -> int:
     return len(edges)
 
 
-def read_topology(file: h5py.File) -> Topology:
+def read_extras(file: h5py.File, labels: Labels) -> np.ndarray | None:
+    count = len(labels.schema.extra_channels)
+    return read_array(file, "graph/extras", np.float64, labels.graphs, count) if count else None
+
+
+def read_topology(file: h5py.File, labels: Labels) -> Topology:
     return Topology(
         node_ids=read_text(file, "graph/node_ids", None),
         graph_ids=read_text(file, "graph/graph_ids", None),
         edges=read_array(file, "graph/edges", np.int64, None, 2),
         weights=read_array(file, "graph/weights", np.float64, None),
+        extras=read_extras(file, labels),
     )
 
 

@@ -4,12 +4,15 @@ import logging
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse as sp
 
 from glaudio.errors import GLAudioError
-from glaudio.graph.arrays import table_of, untracked
+from glaudio.graph.arrays import categories_of, table_of, untracked
 from glaudio.graph.columns import numeric
+from glaudio.graph.features import dense
 from glaudio.graph.splits import SPLIT_NAMES, from_masks
+from glaudio.tables.table import Table
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +28,8 @@ class Parts(NamedTuple):
     splits: Any = None
     node_ids: Any = None
     offsets: Any = None
+    carried: Table | None = None
+    """What each of the ``pairs`` carries."""
 
 
 def scipy_parts(adjacency: Any) -> Parts:
@@ -42,7 +47,7 @@ def scipy_parts(adjacency: Any) -> Parts:
     return Parts(shape[0], np.stack([entries.row[stored], entries.col[stored]], axis=1), entries.data[stored])
 
 
-def pyg_parts(data: Any) -> Parts:
+def pyg_parts(data: Any, edge_features: bool) -> Parts:
     if hasattr(data, "node_types"):
         raise GLAudioError("Heterogeneous graphs are not supported. Call data.to_homogeneous() first.")
     if hasattr(data, "to_data_list"):
@@ -52,7 +57,7 @@ def pyg_parts(data: Any) -> Parts:
         raise GLAudioError("Expected a torch_geometric Data, or a data set or list of them.")
     if "adj_t" in graphs[0] and graphs[0].edge_index is None:
         raise GLAudioError("The edges are in 'adj_t'. Load the data without ToSparseTensor.")
-    if graphs[0].edge_attr is not None:
+    if graphs[0].edge_attr is not None and not edge_features:
         log.info("Edge features are not used.")
 
     offsets = np.cumsum([0, *(graph.num_nodes or 0 for graph in graphs)])
@@ -73,7 +78,19 @@ def pyg_parts(data: Any) -> Parts:
         targets=targets,
         splits=_pyg_splits(graphs, are_items=targets is not None and len(targets) == len(graphs) > 1),
         offsets=offsets if len(graphs) > 1 else None,
+        carried=_pyg_edge_table(graphs) if edge_features else None,
     )
+
+
+def _pyg_edge_table(graphs: list[Any]) -> Table:
+    values = _joined([graph for graph in graphs if graph.edge_index is not None and graph.num_edges], "edge_attr")
+    if values is None:
+        raise GLAudioError("The edges have no 'edge_attr' to use as features.")
+    columns = dense(values).reshape(values.shape[0], -1).T
+    names = ["edge_attr"] if len(columns) == 1 else [f"edge_attr{i}" for i in range(len(columns))]
+    cells = [categories_of(c) if c.dtype.kind in "iu" else pa.array(c.astype(np.float64)) for c in columns]
+    named = {name: pa.chunked_array([column]) for name, column in zip(names, cells, strict=True)}
+    return Table("edge_attr", named, np.arange(values.shape[0]) + 1)
 
 
 def _joined(graphs: list[Any], name: str) -> Any:
@@ -132,7 +149,9 @@ def _as_mask(given: Any, items: int, name: str) -> np.ndarray | None:
     return np.isin(np.arange(items), values)
 
 
-def networkx_parts(graph: Any, features: Any, target: str | None, split: str | None, weight: str | None) -> Parts:
+def networkx_parts(
+    graph: Any, features: Any, target: str | None, split: str | None, weight: str | None, carried: Any
+) -> Parts:
     index = {node: i for i, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
     names = [features] if isinstance(features, str) else features
@@ -151,7 +170,19 @@ def networkx_parts(graph: Any, features: Any, target: str | None, split: str | N
         targets=None if target is None else _attribute(graph, target),
         splits=None if split is None else _attribute(graph, split, ""),
         node_ids=list(index),
+        carried=_edge_attributes([values for _, _, values in edges], carried, weight),
     )
+
+
+def _edge_attributes(edges: list[dict[Any, Any]], wanted: Any, weight: str | None) -> Table | None:
+    names = [wanted] if isinstance(wanted, str) else list(wanted)
+    present = list(dict.fromkeys(name for values in edges for name in values)) if names else []
+    if names == ["all"] and "all" not in present:
+        names = [name for name in present if name != weight] or names
+    if missing := [name for name in names if name not in present]:
+        raise GLAudioError(f"No edge has the attribute {missing[0]!r}. Check its name.")
+    columns = {str(name): [untracked(values.get(name)) for values in edges] for name in names}
+    return table_of(columns, "the edges' attributes") if names else None
 
 
 def _attribute(graph: Any, name: str, default: Any = None) -> list[Any]:

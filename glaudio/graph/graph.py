@@ -13,6 +13,7 @@ from glaudio.errors import GLAudioError
 from glaudio.graph import file, hdf5
 from glaudio.graph.edges import canonical_edges, check_canonical
 from glaudio.graph.features import Features, check_features, nbytes, nonzeros
+from glaudio.graph.folding import with_folded_edges
 from glaudio.graph.labels import Labels
 from glaudio.graph.schema import Schema
 from glaudio.graph.splits import as_splits, random_split
@@ -37,11 +38,18 @@ class Graph(Labels):
     features: Features
     node_ids: np.ndarray
     graph_ids: np.ndarray
+    extras: np.ndarray | None = None
+    """``(graphs, values)`` in float64 that belong to whole graphs. NaN is unknown."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_canonical(self.edges, self.weights, self.offsets)
         check_features(self.features, self.nodes, self.schema.width)
+        count = len(self.schema.extra_channels)
+        if (None if self.extras is None else self.extras.shape) != ((self.graphs, count) if count else None):
+            raise GLAudioError(
+                f"The whole-graph values do not have the shape {(self.graphs, count)}. Give one row a graph."
+            )
         if self.node_ids.shape != (self.nodes,) or self.graph_ids.shape != (self.graphs,):
             raise GLAudioError(
                 f"There are {self.node_ids.size} node and {self.graph_ids.size} graph identifiers "
@@ -80,16 +88,26 @@ class Graph(Labels):
 
     @classmethod
     def from_pyg(
-        cls, data: Any, *, splits: ArrayLike | None = None, task: str = "auto", repeated: str = "refuse"
+        cls,
+        data: Any,
+        *,
+        splits: ArrayLike | None = None,
+        task: str = "auto",
+        repeated: str = "refuse",
+        edge_features: bool = False,
+        directed: bool = False,
     ) -> Self:
         """From a torch_geometric ``Data``, or a data set or list of them.
 
         Reads ``x``, ``edge_index``, ``edge_weight`` or ``weight``, ``y`` and the masks of one or many folds.
+        With ``edge_features`` it folds ``edge_attr`` into the nodes' channels: integers as categories, and floats as
+        numbers. ``directed`` keeps incoming and outgoing edges apart there.
         """
         from glaudio.graph.foreign import pyg_parts
 
-        parts = pyg_parts(data)
-        return cls._from_parts(parts if splits is None else parts._replace(splits=splits), task=task, repeated=repeated)
+        parts = pyg_parts(data, edge_features)
+        parts = parts if splits is None else parts._replace(splits=splits)
+        return cls._from_parts(parts, task=task, repeated=repeated, directed=directed)
 
     @classmethod
     def from_networkx(
@@ -104,15 +122,24 @@ class Graph(Labels):
         repeated: str = "refuse",
         categorical: str | Sequence[str] = (),
         fill_missing: str | None = None,
+        text: str | Sequence[str] = (),
+        date: str | Sequence[str] = (),
+        edge_features: str | Sequence[str] = (),
+        directed: bool = False,
     ) -> Self:
         """From a NetworkX graph. The arguments name its attributes; ``features`` may also be an array or a DataFrame.
 
-        The last four are ``prepare``'s flags of those names.
+        ``edge_features`` names the edges' attributes. The keywords from ``task`` on are otherwise ``prepare``'s flags.
         """
         from glaudio.graph.foreign import networkx_parts
 
-        parts = networkx_parts(graph, features, target, split, weight)
-        return cls._from_parts(parts, task=task, repeated=repeated, categorical=categorical, fill_missing=fill_missing)
+        if directed and not graph.is_directed():
+            raise GLAudioError("directed=True does not apply to an undirected graph. Leave it out.")
+        parts = networkx_parts(graph, features, target, split, weight, edge_features)
+        kinds = {"categorical": categorical, "text": text, "date": date}
+        return cls._from_parts(
+            parts, task=task, repeated=repeated, fill_missing=fill_missing, directed=directed, **kinds
+        )
 
     @classmethod
     def _from_parts(cls, parts: "Parts", **options: Any) -> Self:
@@ -136,12 +163,17 @@ class Graph(Labels):
         columns, matrix = arrays.read_features(features, nodes, settings)
         values, fields = arrays.read_targets(targets, nodes if parts.offsets is None else len(starts) - 1, settings)
         per_graph = parts.offsets is not None and len(values) == len(starts) - 1
-        schema = Schema(level="graph" if per_graph else "node", columns=columns, **fields)
+        edges, weights = canonical_edges(parts.pairs, parts.weights, nodes, repeated=settings.repeated)
+        carried, pairs = arrays.read_edge_values(parts.carried, len(parts.pairs), settings), parts.pairs.reshape(-1, 2)
+        matrix = with_folded_edges(
+            matrix, pairs.astype(np.int64), carried, settings.directed, settings.repeated != "refuse"
+        )
+        fields |= {"columns": columns, "edge_columns": carried.columns, "directed": settings.directed}
+        schema = Schema(level="graph" if per_graph else "node", **fields)
         if splits is None:
             codes = random_split(values, schema.level, schema.has_one_class)
         else:
             codes = as_splits(arrays.untracked(splits))
-        edges, weights = canonical_edges(parts.pairs, parts.weights, nodes, repeated=settings.repeated)
         return cls(schema, starts, values, codes, edges, weights, matrix, names, identifiers(len(starts) - 1))
 
     @classmethod
@@ -149,20 +181,20 @@ class Graph(Labels):
         with hdf5.open_file(path, hdf5.GRAPH) as source, hdf5.blaming(path):
             labels = file.read_labels(source)
             features = file.read_features(source, labels.nodes, labels.schema.width)
-            return cls(**vars(labels), **file.read_topology(source)._asdict(), features=features)
+            return cls(**vars(labels), **file.read_topology(source, labels)._asdict(), features=features)
 
     def save(self, path: AnyPath) -> None:
         hdf5.refuse_to_replace_other(path, hdf5.GRAPH)
         with staged(path) as partial:
             require_space(partial, file.stored_size(self, self.topology) + nbytes(self.features))
             with hdf5.new_file(partial) as target:
-                version = 2 if self.features.dtype == np.float64 else 1
+                version = 2 if self.features.dtype == np.float64 else self.schema.version
                 file.write_graph(target, hdf5.GRAPH, self, self.topology, self.fingerprint, version)
                 file.write_features(target, self.features)
 
     @property
     def topology(self) -> file.Topology:
-        return file.Topology(self.node_ids, self.graph_ids, self.edges, self.weights)
+        return file.Topology(self.node_ids, self.graph_ids, self.edges, self.weights, self.extras)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -175,7 +207,7 @@ class Graph(Labels):
         for names in (self.node_ids, self.graph_ids):
             for start in range(0, len(names), 1 << 16):
                 digest.update("\0".join([*names[start : start + (1 << 16)].tolist(), ""]).encode())
-        for array in (self.offsets, self.edges, self.weights):
+        for array in (self.offsets, self.edges, self.weights, *([] if self.extras is None else [self.extras])):
             digest.update(np.ascontiguousarray(array).ravel().data)
         return digest.hexdigest()
 

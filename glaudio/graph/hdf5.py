@@ -15,7 +15,7 @@ from glaudio.errors import GLAudioError
 from glaudio.outputs import AnyPath
 
 GRAPH, SIGNALS = "glaudio-graph", "glaudio-signals"
-VERSIONS = {GRAPH: 2, SIGNALS: 1}
+VERSIONS = {GRAPH: 2, SIGNALS: 2}
 """The newest that this release reads. A file is given the oldest version that holds it."""
 KINDS = {GRAPH: ("graph file", "glaudio prepare"), SIGNALS: ("signal file", "glaudio encode")}
 TEXT = np.dtypes.StringDType()

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import xxhash
 
 from glaudio.errors import GLAudioError
 from glaudio.graph.schema import Schema
+from glaudio.graph.splits import members
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,15 @@ class Labels:
     def items(self) -> int:
         """How many things the task predicts: nodes or graphs."""
         return self.nodes if self.schema.level == "node" else self.graphs
+
+    def playable(self, fold: int) -> np.ndarray:
+        """The targets of the fold's training items, and NaN for all others."""
+        train, targets = members(self.splits, "train", fold), np.full_like(self.targets, np.nan)
+        targets[train] = self.targets[train]
+        return targets
+
+    def played_hash(self, fold: int) -> str:
+        return xxhash.xxh3_64_hexdigest(np.nan_to_num(self.playable(fold), nan=np.inf).astype("<f8").tobytes())
 
     def spans(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first node and the node count of each item."""

@@ -16,6 +16,13 @@ def facts(labels: Labels, edges: int) -> dict[str, str]:
     found["columns"] = (
         f"{listing([_described(column) for column in schema.columns], 8) or 'none'}; {schema.width:,} channels"
     )
+    if schema.edge_channels:
+        carried = listing([_described(column) for column in schema.edge_columns], 8) or "counts"
+        found["from edges"] = (
+            f"{carried}{', in and out' if schema.directed else ''}; {len(schema.edge_channels):,} of the channels"
+        )
+    if schema.extra_channels:
+        found["whole-graph values"] = listing(schema.extra_channels, 8)
     if schema.task == "none":
         return found | {"task": "none"}
     classes = f", with classes {listing(schema.classes[0], 8)}" if schema.has_one_class else ""
@@ -31,5 +38,7 @@ def _described(column: Column) -> str:
         "number": "number",
         "vector": f"{column.width:,} numbers",
         "category": f"{column.width:,} categories",
+        "text": f"{column.width:,} words",
+        "date": "date",
     }
     return f"{column.name} ({kinds[column.kind]})"

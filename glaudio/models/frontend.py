@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from glaudio.models.played import PlayedLabels
 from glaudio.settings import WIDE
 
 RIDGE = 1e-3
@@ -28,8 +29,12 @@ class Frontend(nn.Module):
     early: Tensor | None
     late: Tensor | None
 
-    def __init__(self, chosen: range, windows: np.ndarray | None, channels: int, normalize: str) -> None:
+    def __init__(
+        self, chosen: range, windows: np.ndarray | None, channels: int, normalize: str, labels: tuple[int, int] = (0, 0)
+    ) -> None:
+        """``labels`` counts the values and the flags of played labels, which are the last channels."""
         super().__init__()
+        self.labels = PlayedLabels(*labels, averages=windows is not None) if any(labels) else None
         self.chosen = slice(chosen.start, chosen.stop, chosen.step)
         self.normalize = normalize
         self.samples = samples = len(chosen if windows is None else windows)
@@ -52,6 +57,7 @@ class Frontend(nn.Module):
         if basis is not None:
             rows = torch.tensor(basis[self.chosen])
             matrix = rows if matrix is None else matrix.cpu() @ rows
+        can_defer = can_defer and not (self.labels and self.labels.averages)  # A ratio is not linear.
         defers = basis is not None and can_defer and self.normalize == "none" and self.samples > basis.shape[1]
         self.early, self.late = (None, matrix) if defers else (matrix, None)
         self.selects = basis is None
@@ -63,7 +69,8 @@ class Frontend(nn.Module):
 
     def _project(self, stored: Tensor) -> Tensor:
         x = stored[:, self.chosen] if self.selects else stored
-        return x if self.early is None else self.early @ x
+        x = x if self.early is None else self.early @ x
+        return self.labels(x) if self.labels else x
 
     def fit(self, pieces: Iterable[Tensor]) -> None:
         """Take the normalisation's statistics from stored rows of the training nodes."""

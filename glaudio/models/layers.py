@@ -17,6 +17,11 @@ ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
 }
 
 
+def kept_values(samples: int, width: int) -> int:
+    """About how many values a layer keeps of each node for the backward pass. A decoder may define its own."""
+    return 16 * samples * width
+
+
 class ChannelDropout(nn.Module):
     """Dropout on ``(batch, time, channels)`` whose mask is constant over time.
 

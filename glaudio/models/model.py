@@ -7,9 +7,11 @@ from torch import Tensor, nn
 from glaudio.errors import GLAudioError
 from glaudio.models import decoders
 from glaudio.models.embedding import embedding
+from glaudio.models.extras import Extras
 from glaudio.models.frontend import Frontend
 from glaudio.models.gcn import GCN, Neighbourhood
-from glaudio.models.layers import ACTIVATIONS, ChannelDropout, Gate
+from glaudio.models.layers import ACTIVATIONS, ChannelDropout, Gate, kept_values
+from glaudio.models.windows import spanning_windows
 from glaudio.settings import ModelSettings
 
 
@@ -20,18 +22,26 @@ class Model(nn.Module):
     target_mean: Tensor
     target_scale: Tensor
 
-    def __init__(self, settings: ModelSettings, times: np.ndarray, channels: int, bound: float, outputs: int) -> None:
+    def __init__(
+        self,
+        settings: ModelSettings,
+        times: np.ndarray,
+        channels: int,
+        bound: float,
+        outputs: int,
+        labels: tuple[int, int] = (0, 0),
+        extras: int = 0,
+    ) -> None:
+        """``labels`` is as for `Frontend`, and ``extras`` counts the values of a whole graph."""
         super().__init__()
         assert settings.width and settings.embedding and settings.normalize
         self.settings, self.width = settings, settings.width
-        chosen = range(0, len(times), settings.stride)[: settings.samples]
-        if len(chosen) < (settings.samples or 1):
-            raise GLAudioError(
-                f"At stride {settings.stride} the signal has {len(chosen)} samples, not {settings.samples}. "
-                "Lower --samples, or encode more --steps."
-            )
+        chosen = settings.chosen_samples(len(times))
         times = times[chosen]
-        self.frontend = Frontend(chosen, decoders.fixed_windows(settings, times), channels, settings.normalize)
+        windows = (
+            spanning_windows(times, settings.windows) if settings.windows else decoders.fixed_windows(settings, times)
+        )
+        self.frontend = Frontend(chosen, windows, channels, settings.normalize, labels)
         samples, activation = self.frontend.samples, settings.activation or "gelu"
         inputs = channels if settings.embedding == "none" else settings.embedding_width or self.width
         self.input_dropout = ChannelDropout(settings.input_dropout or 0)
@@ -43,6 +53,7 @@ class Model(nn.Module):
             self.gcn = GCN(channels + settings.walk_steps, settings.gcn_width, settings.gcn_layers)
             inputs += settings.gcn_width
         self.decoder = decoders.build(settings, samples, inputs, times, bound)
+        self.extras = Extras(extras, self.width, settings.dropout or 0) if extras else None
         self.head = nn.Sequential()
         for _ in range(settings.head_depth or 0):
             self.head.extend([nn.Linear(self.width, self.width), ACTIVATIONS[activation]()])
@@ -55,7 +66,13 @@ class Model(nn.Module):
         """Get ready to read a file. Call this before moving the model to its device."""
         self.frontend.attach(basis, can_defer=self.settings.embedding == "linear")
 
-    def forward(self, signal: Tensor, sizes: Tensor | None = None, around: Neighbourhood | None = None) -> Tensor:
+    def forward(
+        self,
+        signal: Tensor,
+        sizes: Tensor | None = None,
+        around: Neighbourhood | None = None,
+        extras: Tensor | None = None,
+    ) -> Tensor:
         """Logits, or standardised targets, from the frontend's output.
 
         For a graph task, ``sizes`` gives the node count of each graph in the batch.
@@ -71,7 +88,22 @@ class Model(nn.Module):
             graph = torch.repeat_interleave(sizes, output_size=len(heard))
             total = torch.zeros(len(sizes), self.width, device=heard.device).index_add(0, graph, heard.float())
             heard = total / (self.typical_size if self.settings.pooling == "sum" else sizes[:, None])
+        if self.extras is not None:
+            heard = heard + self.extras(extras)
         return self.head(heard).float()
+
+    @property
+    def device(self) -> torch.device:
+        return self.typical_size.device
+
+    def step_bytes(self, channels: int) -> int:
+        """About what a training step holds for each node."""
+        samples, layers = (
+            self.frontend.samples,
+            (self.settings.depth or 1) * (2 if self.settings.direction == "both" else 1),
+        )
+        kept = getattr(self.decoder, "kept_values", kept_values)(samples, self.width)
+        return 4 * (3 * self.frontend.rows * channels + 2 * samples * self.width + layers * kept)
 
     @property
     def size(self) -> int:

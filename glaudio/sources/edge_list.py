@@ -27,7 +27,9 @@ def read_edges(source: Input, settings: DataSettings) -> Links | Table:
     elif kind is formats.NPZ:
         links = matrices.read_npz(source)
     elif kind in (formats.GRAPHML, formats.GML, formats.GEXF):
-        named = {name.casefold() for name in (*settings.target, *settings.categorical, *settings.ignore)}
+        named = {
+            name.casefold() for name in (*settings.target, *settings.categorical, *settings.text, *settings.ignore)
+        }
         links = graph_files.read_graph_file(source, named)
     elif kind is formats.SIF:
         links = graph_files.read_sif(source, settings.encoding)
@@ -52,7 +54,7 @@ def links_of(table: Table, settings: DataSettings, is_node: Callable[[str], bool
         matrices.refuse_other_matrix(table)
     if table.names[0] in UNNAMED and table.names[0] not in (settings.from_column, settings.to_column):
         table = table.without(table.names[0])
-    ends = ends_of(table, settings, is_node)
+    ends = ends_of(table.without(*table.found(settings.graph_column)), settings, is_node)
     if any(map(BIPARTITE.match, table.margin.comments[:1])):
         sides = {end: matrices.on_side(table.columns[end], side) for side, end in enumerate(ends)}
         table = replace(table, columns=table.columns | sides)

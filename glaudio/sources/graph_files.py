@@ -43,7 +43,7 @@ def read_graph_file(source: Input, keep: set[str]) -> Links:
         links = [
             (u, v, {key: values[key] for key in values if key not in ("id", "networkx_key")}) for u, v, values in links
         ]
-    return Links(_edge_table(links, source.origin), ENDS, _without_captions(nodes, keep))
+    return Links(_edge_table(links, source.origin), ENDS, _without_captions(nodes, keep), graph.is_directed())
 
 
 def _networkx_graph(source: Input) -> Any:

@@ -13,3 +13,5 @@ class Links(NamedTuple):
     ends: tuple[str, str]
     nodes: Table | None = None
     """If the file lists its nodes: `IDENTIFIER`, and their attributes."""
+    has_direction: bool = True
+    """False if the file says that its edges have none."""

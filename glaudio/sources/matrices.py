@@ -45,7 +45,8 @@ def read_matrix_market(source: Input) -> Links:
         matrix = sp.tril(matrix, format="coo")
     with source.contents.open("rb") as stream:
         is_bipartite = bool(re.search(rb"(?m)^%\s*(bip\b|kind:.*bipartite)", stream.read(1 << 14)))
-    return _numbered(source.origin, matrix, 1, is_bipartite, is_weighted=field != "pattern")
+    links = _numbered(source.origin, matrix, 1, is_bipartite, is_weighted=field != "pattern")
+    return links._replace(has_direction=symmetry == "general")
 
 
 def read_npz(source: Input) -> Links:

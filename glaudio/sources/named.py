@@ -20,7 +20,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from glaudio.errors import GLAudioError, suggestion
-from glaudio.graph.features import one_hot
+from glaudio.graph.features import dense, one_hot
 from glaudio.graph.graph import Graph
 from glaudio.graph.schema import Column
 from glaudio.graph.splits import CODES
@@ -42,15 +42,15 @@ class Benchmark:
     files: tuple[str, ...]
     loader: str
     """The class in ``torch_geometric.datasets``."""
-    read: Callable[[Any, Path, str], Graph]
-    """Given that class, the data directory and the folder's name."""
+    read: Callable[[Any, Path, str, bool], Graph]
+    """Given that class, the data directory, the folder's name, and whether to use the bonds."""
 
 
-def _one_graph(cls: Any, root: Path, name: str) -> Graph:
+def _one_graph(cls: Any, root: Path, name: str, bonds: bool) -> Graph:
     return Graph.from_pyg(cls(str(root), name)[0])
 
 
-def _collection(cls: Any, root: Path, name: str) -> Graph:
+def _collection(cls: Any, root: Path, name: str, bonds: bool) -> Graph:
     """torch_geometric counts the graphs by their edges, and so would lose the last ones if those have none."""
     graphs = cls(str(root), name, use_node_attr=True)
     count = len(graphs.slices["x"]) - 1 if "x" in graphs.slices else len(graphs._data._num_nodes)
@@ -58,29 +58,37 @@ def _collection(cls: Any, root: Path, name: str) -> Graph:
         starts = graphs.slices[key]
         graphs.slices[key] = starts[np.minimum(np.arange(count + 1), len(starts) - 1)]
     graphs._data_list = None
-    return Graph.from_pyg(graphs)
+    if bonds and "edge_attr" not in graphs.slices:
+        raise GLAudioError(f"--bonds does not apply to {name}, whose edges have no labels. Leave it out.")
+    return Graph.from_pyg(graphs, edge_features=bonds)
 
 
-def _zinc(cls: Any, root: Path, name: str) -> Graph:
-    return _molecules(partial(cls, str(root / name), subset=True), ("atom",), "regression")
+def _zinc(cls: Any, root: Path, name: str, bonds: bool) -> Graph:
+    return _molecules(partial(cls, str(root / name), subset=True), ("atom",), "regression", bonds)
 
 
-def _peptides(cls: Any, root: Path, name: str) -> Graph:
-    return _molecules(partial(cls, str(root), name), OGB_ATOM, "multilabel" if "func" in name else "regression")
+def _peptides(cls: Any, root: Path, name: str, bonds: bool) -> Graph:
+    return _molecules(partial(cls, str(root), name), OGB_ATOM, "multilabel" if "func" in name else "regression", bonds)
 
 
-def _molecules(part: Callable[..., Any], attributes: tuple[str, ...], task: str) -> Graph:
+def _molecules(part: Callable[..., Any], attributes: tuple[str, ...], task: str, bonds: bool) -> Graph:
     """The three official splits as one graph, with the atoms' integer attributes one-hot."""
     parts = {code: list(part(split=split)) for split, code in CODES.items()}
     splits = [code for code, graphs in parts.items() for _ in graphs]
-    graph = Graph.from_pyg([data for graphs in parts.values() for data in graphs], splits=splits, task=task)
+    graph = Graph.from_pyg(
+        [data for graphs in parts.values() for data in graphs], splits=splits, task=task, edge_features=bonds
+    )
     columns, blocks = [], []
-    for name, values in zip(attributes, np.asarray(graph.features).T, strict=True):
+    for name, values in zip(attributes, dense(graph.features[:, : len(attributes)]).T, strict=True):
         found, codes = np.unique(values.astype(int), return_inverse=True)
         columns.append(Column(name=name, kind="category", categories=tuple(map(str, found))))
         blocks.append(one_hot(codes, len(found)))
     schema = graph.schema.model_copy(update={"columns": tuple(columns)})
-    return replace(graph, schema=schema, features=sp.hstack(blocks, format="csr"))
+    return replace(
+        graph,
+        schema=schema,
+        features=sp.hstack([*blocks, sp.csr_array(graph.features[:, len(attributes) :])], format="csr"),
+    )
 
 
 def _planetoid(name: str) -> Benchmark:
@@ -121,22 +129,24 @@ BENCHMARKS = {
 }
 
 
-def named(name: str, data_dir: Path) -> Graph:
+def named(name: str, data_dir: Path, bonds: bool = False) -> Graph:
     """A generated set, a benchmark, or ``tu:NAME`` for any set of the TU collection."""
     key = _key(name)
+    if bonds and (key in GENERATED or (key in BENCHMARKS and BENCHMARKS[key].read is _one_graph)):
+        raise GLAudioError(f"--bonds does not apply to {name}, which is not a set of molecules. Leave it out.")
     if key in GENERATED:
         return GENERATED[key]()
     tu_name = name.strip()[3:]
     if key.startswith("tu:") and tu_name.replace("-", "").replace("_", "").isalnum():
-        return _load(_tu(tu_name), data_dir)
+        return _load(_tu(tu_name), data_dir, bonds)
     if key in BENCHMARKS:
-        return _load(BENCHMARKS[key], data_dir)
+        return _load(BENCHMARKS[key], data_dir, bonds)
     if Path(name).is_file():
         raise GLAudioError(f"{name} is a file, not a named data set. Pass it as --edges or --molecules.")
     raise GLAudioError(f"Unknown data set {name!r}. {suggestion(name, [*GENERATED, *BENCHMARKS])}")
 
 
-def _load(benchmark: Benchmark, data_dir: Path) -> Graph:
+def _load(benchmark: Benchmark, data_dir: Path, bonds: bool) -> Graph:
     from torch_geometric import datasets
 
     raw = data_dir.expanduser() / benchmark.folder / "raw"
@@ -153,7 +163,7 @@ def _load(benchmark: Benchmark, data_dir: Path) -> Graph:
         socket.setdefaulttimeout(DOWNLOAD_SECONDS)
         try:
             with redirect_stderr(StringIO()):  # Its progress lines would speak of the temporary folder.
-                graph = benchmark.read(cls, Path(root), benchmark.folder)
+                graph = benchmark.read(cls, Path(root), benchmark.folder, bonds)
         except GLAudioError:
             raise
         except Exception as error:  # urllib, aiohttp, pickle, zipfile and torch each have errors of their own.

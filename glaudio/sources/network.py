@@ -1,4 +1,4 @@
-"""One graph, from a file of edges and an optional node table."""
+"""Joining a file of edges with the tables of nodes and of graphs."""
 
 import logging
 from contextlib import ExitStack
@@ -11,17 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glaudio.errors import GLAudioError, listing
-from glaudio.graph.edges import canonical_edges
-from glaudio.graph.graph import Graph, identifiers
-from glaudio.graph.hdf5 import TEXT
 from glaudio.graph.schema import Schema
 from glaudio.settings import DataSettings
-from glaudio.sources import edge_list, node_table
-from glaudio.sources.labelling import announce_roles, read_split, read_targets, split_columns
+from glaudio.sources import collection, edge_list, node_table
+from glaudio.sources.features import load_array
 from glaudio.sources.links import IDENTIFIER, Links
 from glaudio.sources.mentions import Mentions
-from glaudio.sources.node_features import load_array, node_features
-from glaudio.sources.weights import read_weights, weight_column
 from glaudio.tables.formats import opened, read_table, require_effect
 from glaudio.tables.header import headed
 from glaudio.tables.table import Table
@@ -30,47 +25,44 @@ from glaudio.tables.typed import from_columns
 log = logging.getLogger(__name__)
 
 
-def from_tables(settings: DataSettings, like: Schema | None) -> Graph:
-    if settings.split == "scaffold":
-        raise GLAudioError("A scaffold split needs --molecules. Pass --split random.")
-    links, given = _read(settings, like)
-    array = None if settings.features is None else load_array(settings.features)
-    mentions = Mentions(links.edges, links.ends)
-    if given is not None:
-        nodes, id_column = node_table.identified(given, mentions.sample(), settings, like)
-    else:
-        nodes, id_column = _own_nodes(links, mentions, array, settings, like), IDENTIFIER
-    if not len(nodes):
-        raise GLAudioError(f"{nodes.origin} lists no nodes. Check that it is the right file.")
-    names = nodes.identifiers(id_column)
-    if given is not None:
-        names = mentions.reconcile(names, settings.exact_ids)
-        nodes = replace(nodes, columns=nodes.columns | {id_column: names})
-        _require_listed_nodes(links, nodes.identifiers(id_column), nodes.origin)
-    edges, weights = _edges(links, mentions.pairs(names, nodes.origin), settings)
-    if given is not None:
-        node_table.require_no_totals(nodes, id_column, edges)
+class Network:
+    """Which nodes there are, in which graphs, and which of them each row of the edge list joins."""
 
-    ignored = nodes.require_all(settings.ignore, "--ignore")
-    forced = nodes.require_all(settings.categorical, "--categorical")
-    nodes = nodes.with_text([id_column, *ignored, *forced])
-    targets, fields = read_targets(nodes, settings, like)
-    target_names = [name for target in fields.get("targets", ()) if (name := nodes.find(target))]
-    if id_column in target_names:
-        raise GLAudioError(f"The target {id_column!r} is also the identifier. Name another --id-column.")
-    splitting = [name for name in split_columns(nodes) if name not in target_names]
-    if idle := [name for name in forced if name in (id_column, *splitting, *ignored) and name not in target_names]:
-        raise GLAudioError(f"--categorical does not apply to {idle[0]!r}, which is no feature or target. Leave it out.")
-    taken = {id_column, *target_names, *splitting, *ignored}
-    free = [name for name in nodes.names if name not in taken]
-    columns, features, used = node_features(nodes, id_column, free, array, settings, like)
-    schema = Schema(source="tables", id_column=id_column if nodes.has_header else None, columns=columns, **fields)
-    splits = read_split(nodes.without(*target_names), settings, targets, schema)
-    if len(nodes.columns) > 1:
-        split = [] if settings.split else splitting
-        announce_roles(nodes, {"identifier": [id_column], "target": target_names, "split": split, "features": used})
-    node_ids = names.to_numpy().astype(TEXT)
-    return Graph(schema, np.array([0, len(names)]), targets, splits, edges, weights, features, node_ids, identifiers(1))
+    def __init__(self, settings: DataSettings, like: Schema | None) -> None:
+        links, given = _read(settings, like)
+        self.array = None if settings.features is None else load_array(settings.features)
+        mentions = Mentions(links.edges, links.ends)
+        if given is None:
+            nodes, self.id_column = _own_nodes(links, mentions, self.array, settings, like), IDENTIFIER
+        else:
+            nodes, self.id_column = node_table.identified(given, mentions.sample(), settings, like)
+        if not len(nodes):
+            raise GLAudioError(f"{nodes.origin} lists no nodes. Check that it is the right file.")
+
+        self.offsets, self.graph_names, self.graphs = np.array([0, len(nodes)]), pa.chunked_array([["0"]]), None
+        if column := settings.graph_column:
+            settings.forbid(["features"], "with --graph-column, which reorders the nodes")
+            self.graphs = collection.graph_table(settings, column)
+            nodes, self.offsets, self.graph_names = collection.by_graph(nodes, column, self.graphs)
+            links, nodes = collection.with_graphs_in_names(links, nodes, self.id_column, column)
+            mentions = Mentions(links.edges, links.ends)
+        else:
+            settings.forbid(["graphs"], "without --graph-column")
+        if self.graphs is None:
+            settings.forbid(["extra"], "without --graphs or --molecules")
+            if like and like.level == "graph" and like.source == "tables":
+                self.graphs = from_columns([(str(column), self.graph_names)], "the graphs (pass a table as --graphs)")
+
+        self.names = nodes.identifiers(self.id_column)
+        if given is not None and (names := mentions.reconcile(self.names, settings.exact_ids)) is not self.names:
+            nodes = replace(nodes, columns=nodes.columns | {self.id_column: names})
+            self.names = nodes.identifiers(self.id_column)
+        self.links, self.nodes, self.pairs = links, nodes, mentions.pairs(self.names, nodes.origin)
+        if given is not None:
+            _require_listed_nodes(links, self.names, nodes.origin)
+            node_table.require_no_totals(nodes, self.id_column, self.pairs)
+        if column:
+            collection.require_within_graphs(links.edges, self.pairs, self.offsets)
 
 
 def _read(settings: DataSettings, like: Schema | None) -> tuple[Links, Table | None]:
@@ -105,7 +97,9 @@ def _own_nodes(links: Links, mentions: Mentions, array: Any, settings: DataSetti
     if links.nodes is None or len(links.nodes.columns) == 1:
         if settings.target or (like and len(like.columns) > (array is not None)):
             raise GLAudioError("Targets and features come from a node table. Pass it as --nodes.")
-        settings.forbid(["ignore", "categorical", "fill_missing"], "without --nodes")
+        settings.forbid(["ignore", "graph_column"], "without --nodes")
+        if not settings.edge_feature:
+            settings.forbid(["categorical", "fill_missing"], "without --nodes or --edge-feature")
     if links.nodes is not None:
         return replace(links.nodes, decimal=settings.decimal)
     mentions.reconcile(None, settings.exact_ids)
@@ -138,19 +132,3 @@ def _require_listed_nodes(links: Links, names: pa.ChunkedArray, origin: str) -> 
         )
     if len(links.nodes.columns) > 1:
         log.warning(f"--nodes takes the place of the nodes' own attributes: {listing(links.nodes.names[1:])}.")
-
-
-def _edges(links: Links, pairs: np.ndarray, settings: DataSettings) -> tuple[np.ndarray, np.ndarray]:
-    table = links.edges
-    others = [name for name in table.names if name not in links.ends]
-    weight = weight_column(table, links.ends, settings)
-    if weight is None and settings.repeated in ("mean", "max"):
-        settings.forbid(["repeated"], f"to {table.origin} without a --weight-column, unless it is sum, which counts")
-    announce_roles(table, {"ends": list(links.ends), "weight": [weight] if weight else []})
-    if unused := [name for name in others if name != weight and not table.is_empty(name)]:
-        log.warning(f"Edge features are not used: {listing(unused)}. --weight-column makes one the weight.")
-    weights = None if weight is None else read_weights(table, weight)
-    nodes = int(pairs.max(initial=0)) + 1
-    return canonical_edges(
-        pairs, weights, nodes, lambda row: table.place(row, weight or links.ends[0]), settings.repeated
-    )

@@ -26,7 +26,12 @@ class NodeEvidence(Evidence):
     def __init__(self, table: Table, edges: Table, settings: DataSettings, like: Schema | None) -> None:
         super().__init__(table)
         self.edges = edges
-        expected = [*settings.target, settings.id_column, *(column.name for column in (like.columns if like else ()))]
+        expected = [
+            *settings.target,
+            settings.id_column,
+            settings.graph_column,
+            *(column.name for column in (like.columns if like else ())),
+        ]
         self.wanted = {name.casefold() for name in expected if name and not name.isdigit()}
 
     def knows(self, names: list[str]) -> bool:
@@ -64,7 +69,11 @@ class NodeEvidence(Evidence):
 def possible_identifiers(table: Table) -> list[str]:
     """The columns in which the first rows mostly differ."""
     first_rows = {name: table.columns[name][:100] for name in table.names[:50]}
-    return [name for name, cells in first_rows.items() if 2 * len(pc.unique(cells)) >= len(cells)]
+    return [
+        name
+        for name, cells in first_rows.items()
+        if 2 * len(pc.unique(cells)) >= len(cells) or plain(name) in IDENTIFIERS
+    ]
 
 
 def identified(table: Table, mentioned: pa.Array, settings: DataSettings, like: Schema | None) -> tuple[Table, str]:
@@ -76,22 +85,28 @@ def identified(table: Table, mentioned: pa.Array, settings: DataSettings, like: 
         name = table.require(settings.id_column, "identifier")
     elif like and like.id_column and (remembered := table.find(like.id_column)):
         name = remembered
-    elif found := _matching(table, mentioned, settings):
+    elif found := _matching(table.without(*table.found(settings.graph_column)), mentioned, settings):
         name = found
     elif table.is_indexed and _share_in(pa.chunked_array([np.arange(len(table))]).cast(pa.string()), mentioned) > 0.5:
         return replace(table, columns={"": pa.chunked_array([np.arange(len(table))])} | table.columns), ""
     else:  # The reading that the error about unknown nodes will speak of.
-        name = next((name for name in table.names if plain(name) in IDENTIFIERS), table.names[0])
+        names = table.without(*table.found(settings.graph_column)).names or table.names
+        name = next((name for name in names if plain(name) in IDENTIFIERS), names[0])
     return table.without(*{table.names[0]} & set(UNNAMED) - {name}), name
 
 
 def _matching(table: Table, mentioned: pa.Array, settings: DataSettings) -> str | None:
     """The column that has the edges' ends. A few mistakes do not count against one, so that they can be named."""
+    if not table.columns:
+        return None
     first, targets = table.names[0], {table.find(name) for name in settings.target}
 
     def fits(name: str) -> bool:
         cells = table.text(name)
-        return _share_in(cells, mentioned) > 0.5 and pc.count_distinct(cells).as_py() >= 0.8 * len(cells)
+        may_repeat = settings.graph_column is not None and (name == first or plain(name) in IDENTIFIERS)
+        return _share_in(cells, mentioned) > 0.5 and (
+            may_repeat or pc.count_distinct(cells).as_py() >= 0.8 * len(cells)
+        )
 
     if named := [name for name in table.names if plain(name) in IDENTIFIERS and fits(name)]:
         fitting = named[:1] if named[0] == first else named

@@ -8,6 +8,7 @@ import numpy as np
 from glaudio.errors import GLAudioError, require_extra
 from glaudio.graph import hdf5
 from glaudio.graph.components import component_sizes
+from glaudio.graph.giveaways import warn_of_giveaways
 from glaudio.graph.graph import Graph
 from glaudio.graph.schema import Schema
 from glaudio.graph.summary import facts
@@ -17,15 +18,15 @@ from glaudio.store.run import spec_of
 
 log = logging.getLogger(__name__)
 
-_FOR_ANY_TABLE = (
-    "target", "task", "id_column", "categorical", "split", "split_seed", "separator", "sheet", "decimal", "encoding",
-)  # fmt: skip
+_FOR_FILES = ("separator", "sheet", "decimal", "encoding")
+_FOR_COLUMNS = ("target", "task", "id_column", "categorical", "text", "date", "extra", "fill_missing")
+_FOR_ANY_TABLE = (*_FOR_FILES, *_FOR_COLUMNS, "split", "split_seed")
 _FOR_EDGES = ("from_column", "to_column", "weight_column", "repeated", "exact_ids", "edge_header")
-_FOR_NODES = ("nodes", "features", "ignore", "fill_missing", "node_header", "node_sheet")
+_FOR_NODES = ("nodes", "features", "ignore", "node_header", "node_sheet")
 APPLICABLE = {
-    "dataset": (),
-    "edges": (*_FOR_ANY_TABLE, *_FOR_EDGES, *_FOR_NODES),
-    "molecules": (*_FOR_ANY_TABLE, "smiles_column", "skip_invalid", "molecule_header"),
+    "dataset": ("bonds",),
+    "edges": (*_FOR_ANY_TABLE, *_FOR_EDGES, *_FOR_NODES, "edge_feature", "directed", "graph_column", "graphs"),
+    "molecules": (*_FOR_ANY_TABLE, "smiles_column", "skip_invalid", "molecule_header", "bonds", "descriptors"),
 }
 """The settings that each kind of input takes."""
 
@@ -52,7 +53,10 @@ def prepare(
     settings = DataSettings.of(given)
     if output is not None:
         hdf5.refuse_to_replace_other(output, hdf5.GRAPH)
-    graph = _read(settings, None if like is None else spec_of(like).schema)
+    model = None if like is None else spec_of(like)
+    graph = _read(settings, model.schema if model else None, plays_labels=bool(model and model.settings.play_labels))
+    if settings.dataset is None:
+        warn_of_giveaways(graph)
     sizes = component_sizes(graph)
     for name, value in facts(graph, len(graph.edges)).items():
         log.info(f"{name}: {value}")
@@ -64,7 +68,7 @@ def prepare(
     return graph
 
 
-def _read(settings: DataSettings, like: Schema | None) -> Graph:
+def _read(settings: DataSettings, like: Schema | None, plays_labels: bool) -> Graph:
     sources = [source for source in APPLICABLE if getattr(settings, source) is not None]
     if len(sources) != 1:
         raise GLAudioError("Give exactly one input: the name of a data set, --edges FILE or --molecules FILE.")
@@ -75,20 +79,36 @@ def _read(settings: DataSettings, like: Schema | None) -> Graph:
         raise GLAudioError(
             f"--like was made from {like.source}, so it cannot read {flag(source)}. Give the same kind of input."
         )
+    if like:
+        _require_nothing_new(settings, like)
     if source == "molecules":
         require_extra("rdkit", "molecules")
         from glaudio.sources.molecules import from_molecules
 
         return from_molecules(settings, like)
     if source == "edges":
-        from glaudio.sources.network import from_tables
+        from glaudio.sources.tabular import from_tables
 
-        return from_tables(settings, like)
+        return from_tables(settings, like, plays_labels)
     from glaudio.sources.named import named
 
-    graph = named(str(settings.dataset), settings.data_dir)
+    graph = named(str(settings.dataset), settings.data_dir, settings.bonds or bool(like and like.edge_columns))
     if like and graph.schema.channels != like.channels:
         raise GLAudioError(
             f"{settings.dataset} does not have the channels that --like was made from. Leave --like out."
         )
     return graph
+
+
+def _require_nothing_new(settings: DataSettings, like: Schema) -> None:
+    kinds = {column.kind for column in (*like.columns, *like.edge_columns, *like.extras)}
+    had = {
+        "bonds": like.edge_columns,
+        "edge_feature": like.edge_columns,
+        "directed": like.directed,
+        "descriptors": like.descriptors,
+        "extra": like.extras,
+        "text": "text" in kinds,
+        "date": "date" in kinds,
+    }
+    settings.forbid([name for name, was_used in had.items() if not was_used], "where --like was made without it")

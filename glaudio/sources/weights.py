@@ -33,7 +33,9 @@ def weight_column(table: Table, ends: tuple[str, str], settings: DataSettings) -
     if fitting and plain(fitting[0]) == "weight":
         return fitting[0]
     if not fitting and settings.repeated != "refuse":  # Then there is something to merge, whatever its name.
-        fitting = [name for name in others if _is_amount(table, name)]
+        fitting = [
+            name for name in others if _is_amount(table, name) and name not in table.found(*settings.edge_feature)
+        ]
     if len(fitting) > 1:
         raise ambiguity(f"The weights in {table.origin}", [repr(name) for name in fitting[:5]], "--weight-column")
     return fitting[0] if fitting else None

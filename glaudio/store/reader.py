@@ -11,7 +11,7 @@ import numpy as np
 
 from glaudio.errors import GLAudioError, listing
 from glaudio.graph import hdf5
-from glaudio.graph.file import check_edges, read_labels, read_topology
+from glaudio.graph.file import check_edges, read_extras, read_labels, read_topology
 from glaudio.graph.graph import Graph
 from glaudio.graph.schema import Schema
 from glaudio.graph.splits import members
@@ -48,6 +48,10 @@ class Signals:
         self.edge_count = check_edges(file, self.labels.offsets)
         self.fingerprint = str(file.attrs["fingerprint"])
         self.lost = float(file.attrs["lost"]) if "lost" in file.attrs else None
+        self.played_fold = self.spec.settings.fold
+        """The fold whose training labels are in the signal, if any are."""
+        if self.played_fold is not None and file.attrs["played"] != self.labels.played_hash(self.played_fold):
+            raise ValueError("its targets or splits are not those whose labels were played")
         self._name = DATASETS[self.spec.settings.layout]
         nodes, samples, channels = self.shape
         self.basis: np.ndarray | None = None
@@ -129,6 +133,13 @@ class Signals:
     def graph_ids(self) -> np.ndarray:
         return self._read_ids("graph_ids")
 
+    @cached_property
+    def extras(self) -> np.ndarray | None:
+        """``(graphs, values)`` that belong to whole graphs, as ``schema.extra_channels`` names them."""
+        file = self._data.file
+        with hdf5.blaming(self.path):
+            return read_extras(file, self.labels)
+
     def _read_ids(self, name: str) -> np.ndarray:
         file = self._data.file
         with hdf5.blaming(self.path):
@@ -145,10 +156,10 @@ class Signals:
     def graph(self) -> Graph:
         """The graph that the signal was heard on, without its features."""
         file, labels = self._data.file, self.labels
-        bare = labels.schema.model_copy(update={"columns": ()})
+        bare = labels.schema.model_copy(update={"columns": (), "edge_columns": (), "directed": False})
         with hdf5.blaming(self.path):
             features = np.zeros((len(self), 0), np.float32)
-            topology = read_topology(file)._asdict()
+            topology = read_topology(file, labels)._asdict()
             return Graph(bare, labels.offsets, labels.targets, labels.splits, features=features, **topology)
 
     def __getitem__(self, index: Any) -> np.ndarray:

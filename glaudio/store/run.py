@@ -14,9 +14,10 @@ from glaudio.graph.schema import Schema
 from glaudio.outputs import AnyPath
 from glaudio.settings import ModelSettings, SignalSettings, TrainingSettings
 from glaudio.store.reader import Signals
-from glaudio.store.spec import Scaling, SignalSpec, stored_settings
+from glaudio.store.scaling import Scaling
+from glaudio.store.spec import SignalSpec, stored_settings
 
-FORMAT, VERSION = "glaudio-run", 1
+FORMAT, VERSION = "glaudio-run", 2
 RECORD, WEIGHTS, HISTORY, METRICS = "run.json", "weights.safetensors", "history.csv", "metrics.json"
 HELD_OUT = "held_out.safetensors"
 
@@ -29,11 +30,16 @@ class Run:
     fingerprint: str
     weights_checksum: str
 
+    @property
+    def version(self) -> int:
+        """The oldest format version that holds it."""
+        return 2 if self.model.windows or self.model.decoder in ("trees", "blend") else self.spec.version
+
     def to_json(self) -> str:
         sections = {"signal": self.spec.settings, "model": self.model, "training": self.training}
         record = {
             "format": FORMAT,
-            "version": VERSION,
+            "version": self.version,
             "settings": {name: section.model_dump() for name, section in sections.items()},
             "fingerprint": self.fingerprint,
             "weights_checksum": self.weights_checksum,

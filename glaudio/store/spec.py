@@ -11,16 +11,9 @@ from pydantic import PositiveInt, TypeAdapter
 from glaudio.graph.hdf5 import TEXT, read_array, read_text
 from glaudio.graph.schema import Schema
 from glaudio.settings import Section, SignalSettings
+from glaudio.store.scaling import Scaling, read_scaling, write_scaling
 
 S = TypeVar("S", bound=Section)
-
-
-@dataclass(frozen=True)
-class Scaling:
-    """Each input channel had ``mean`` subtracted and was divided by ``deviation``. Empty unless standardised."""
-
-    mean: tuple[float, ...] = ()
-    deviation: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,11 +42,27 @@ class SignalSpec:
     def __post_init__(self) -> None:
         if self.settings.step_size is None or "auto" in (self.settings.scale, self.settings.structure):
             raise ValueError("the signal's settings are incomplete")
-        expected = len(self.channels) if self.settings.scale == "standard" else 0
-        if not len(self.scaling.mean) == len(self.scaling.deviation) == expected:
+        scale, count, scaling = self.settings.scale, len(self.channels), self.scaling
+        counts = len(scaling.mean), len(scaling.deviation), len(scaling.quantiles)
+        if counts != {"standard": (count, count, 0), "quantile": (count, count, count)}.get(scale, (0, 0, 0)):
             raise ValueError("the scaling statistics do not match the channels")
+        if (scaling.projection.weights.shape[1] if scaling.projection else None) != self.settings.channels:
+            raise ValueError("the projection does not match the settings")
         if not 0 < self.bound < np.inf or not self.channels:
             raise ValueError("the bound or the channels are missing")
+
+    @property
+    def version(self) -> int:
+        """The oldest format version that holds it."""
+        settings = self.settings
+        is_new = settings.play_labels or settings.channels or settings.scale == "quantile"
+        return 2 if is_new or settings.laplacian == "random-walk" else self.schema.version
+
+    @property
+    def label_counts(self) -> tuple[int, int]:
+        """How many of the last channels are played labels' values, and how many after those are their flags."""
+        values, flags = self.schema.label_channels if self.settings.play_labels else ([], [])
+        return len(values), len(flags)
 
     @property
     def times(self) -> np.ndarray:
@@ -70,17 +79,15 @@ def write_spec(file: h5py.File, spec: SignalSpec) -> None:
     file.attrs.update(spec.settings.model_dump(exclude_none=True), bound=spec.bound)
     file["times"] = spec.times
     file["channels"] = np.array(spec.channels, TEXT)
-    file["scaling/mean"] = np.array(spec.scaling.mean, np.float64)
-    file["scaling/deviation"] = np.array(spec.scaling.deviation, np.float64)
+    write_scaling(file, spec.scaling)
 
 
 def read_spec(file: h5py.File, schema: Schema) -> SignalSpec:
-    statistics = (read_array(file, f"scaling/{name}", np.float64, None) for name in ("mean", "deviation"))
     spec = SignalSpec(
         settings=stored_settings(SignalSettings, file.attrs),
         schema=schema,
         channels=tuple(read_text(file, "channels", None).tolist()),
-        scaling=Scaling(*(tuple(values.tolist()) for values in statistics)),
+        scaling=read_scaling(file),
         bound=float(file.attrs["bound"]),
     )
     if not np.allclose(read_array(file, "times", np.float64, len(spec.times)), spec.times):

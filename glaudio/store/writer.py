@@ -77,7 +77,7 @@ def lay_out(
     voices: Sequence[VoiceEntry],
     grid: Grid,
     basis: np.ndarray | None,
-    notes: Mapping[str, float],
+    notes: Mapping[str, float | str],
 ) -> Path:
     """The unfinished file for ``path``, with all but its chunks. The caller must have claimed ``path``.
 
@@ -94,7 +94,7 @@ def lay_out(
             smaller = "Fewer --steps make it smaller." if basis is not None else "--layout compact may be smaller."
             require_space(path, grid.nbytes + stored_size(graph, graph.topology), smaller)
             with hdf5.new_file(draft) as file:
-                write_graph(file, hdf5.SIGNALS, graph, graph.topology, graph.fingerprint)
+                write_graph(file, hdf5.SIGNALS, graph, graph.topology, graph.fingerprint, spec.version)
                 write_spec(file, spec)
                 write_voices(file, voices)
                 file.attrs.update(notes)

@@ -103,7 +103,7 @@ def read_table(source: Input, role: str, settings: DataSettings) -> Table:
     if source.format is TEXT:
         table = read_delimited(source.contents, source.origin, settings.encoding, settings.separator)
     elif source.format is WORKBOOK:
-        sheet = settings.node_sheet if role == "nodes" else settings.sheet
+        sheet = {"nodes": settings.node_sheet, "graphs": None}.get(role, settings.sheet)
         table = read_sheet(source.contents, source.origin, sheet, role)
     elif source.format is FRAME:
         table = typed.from_frame(source.contents, source.origin)

@@ -88,6 +88,14 @@ class Table:
         """The column of this name, in any letter case."""
         return _find(wanted, self.columns)
 
+    def found(self, *wanted: str | None) -> list[str]:
+        """Those of these columns that it has."""
+        return [name for each in wanted if each is not None and (name := self.find(each)) is not None]
+
+    def has(self, wanted: str) -> bool:
+        """Whether it has a column or a vector of this name."""
+        return _find(wanted, self.columns) is not None or _find(wanted, self.vectors) is not None
+
     def require(self, wanted: str, role: str) -> str:
         name = self.find(wanted)
         if name is None:

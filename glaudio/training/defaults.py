@@ -9,8 +9,10 @@ from glaudio.arithmetic import ceil_div
 from glaudio.models import decoders
 from glaudio.settings import WIDE, ModelSettings, TrainingSettings
 from glaudio.store.reader import Signals
+from glaudio.training.learners.blend import network_of
 
 SAMPLE_ZERO = "sample 0"
+WINDOWS = 10
 MOST_SAMPLES = 33
 """The automatic candidates read at most about this many samples, evenly spaced."""
 
@@ -28,7 +30,7 @@ def candidates(
     """The one model that was asked for or, for ``auto``, a few cheap ones to choose among."""
     if model.decoder != "auto":
         return [Candidate(model.decoder, *completed(signals, train, model, training))]
-    is_wide = signals.shape[2] > WIDE
+    is_wide = _is_wide(signals)
     stride = model.stride if model.stride > 1 or model.samples else ceil_div(signals.shape[1], MOST_SAMPLES)
     available = model.samples or ceil_div(signals.shape[1], stride)
     options: dict[str, dict[str, Any]] = {
@@ -45,10 +47,15 @@ def candidates(
 def completed(
     signals: Signals, train: np.ndarray, model: ModelSettings, training: TrainingSettings
 ) -> tuple[ModelSettings, TrainingSettings]:
+    if model.decoder == "trees":
+        return _for_trees(model, training)
+    if model.decoder == "blend":
+        network, training = completed(signals, train, network_of(model).filled(windows=WINDOWS), training)
+        return network.but(decoder="blend", decoder_options=model.decoder_options), training
     nodes = int(signals.labels.spans(train)[1].sum())
     if signals.schema.level == "graph":
         model_defaults, training_defaults = _for_graphs(model.decoder, len(train), nodes)
-    elif signals.shape[2] > WIDE:
+    elif _is_wide(signals):
         model_defaults, training_defaults = _for_wide_nodes(model, nodes)
     else:
         model_defaults, training_defaults = _for_narrow_nodes(model, nodes)
@@ -58,6 +65,25 @@ def completed(
     if not decoders.is_users_own(model.decoder):
         model = model.filled(**decoders.declared(model.decoder))
     return model, training.filled(**training_defaults).filled(optimizer="adamw", schedule="cosine", patience=0, clip=0)
+
+
+def _is_wide(signals: Signals) -> bool:
+    """Whether it is a bag of words or the like. Channels from labels and from edges do not make it one."""
+    return signals.shape[2] - sum(signals.spec.label_counts) - len(signals.schema.edge_channels) > WIDE
+
+
+def _for_trees(model: ModelSettings, training: TrainingSettings) -> tuple[ModelSettings, TrainingSettings]:
+    """An epoch is a round of boosting. The flags that shape or train a network mean nothing to trees."""
+    shared = {"rounds": training.epochs, "rate": training.learning_rate, "patience": training.patience}
+    model.forbid(
+        ModelSettings.model_fields.keys() - {"decoder", "decoder_options", "samples", "stride", "windows"}, "to trees"
+    )
+    training.forbid(
+        TrainingSettings.model_fields.keys() - {"epochs", "learning_rate", "patience", "seed", "repeats", "fold"},
+        "to trees",
+    )
+    options = {name: value for name, value in shared.items() if value is not None} | model.decoder_options
+    return model.but(decoder_options=options).filled(windows=WINDOWS), training
 
 
 Defaults = tuple[dict[str, Any], dict[str, Any]]

@@ -1,4 +1,4 @@
-"""Batches of signals for a model, within a memory budget.
+"""Batches of signals for a learner, within a memory budget.
 
 Items are loaded a *pool* at a time. If they all fit, there is one pool and it is kept. Otherwise
 each epoch shuffles the file's chunks into pools, shuffles the items within each, and loads the next
@@ -8,6 +8,7 @@ pool while this one trains.
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from torch import Tensor
 from glaudio.arithmetic import even_size
 from glaudio.errors import require_memory
 from glaudio.graph.labels import ranges
-from glaudio.models.model import Model
+from glaudio.models.frontend import Frontend
 from glaudio.store.reader import Signals
 from glaudio.training.devices import SideStream, upload
 from glaudio.training.heap import Heap
@@ -25,8 +26,18 @@ READ_BYTES = 1 << 22
 LARGEST_POOL = 1 << 28
 LARGEST_PIECE = 1 << 28
 """A CPU gains nothing from larger steps."""
-ACTIVATIONS = 16
-"""About how many tensors of the decoder's size a layer keeps for the backward pass."""
+
+
+class Consumer(Protocol):
+    """What a feed needs to know of whatever it feeds."""
+
+    frontend: Frontend
+
+    @property
+    def device(self) -> torch.device: ...
+
+    def step_bytes(self, channels: int) -> int:
+        """What it holds for each node of a piece."""
 
 
 @dataclass(frozen=True)
@@ -57,19 +68,14 @@ def cuts(counts: np.ndarray, limit: int) -> np.ndarray:
 
 
 class Feed:
-    def __init__(self, signals: Signals, items: np.ndarray, model: Model, room: int, working: int) -> None:
+    def __init__(self, signals: Signals, items: np.ndarray, consumer: Consumer, room: int, working: int) -> None:
         """``items`` are sorted. ``room`` is the device's memory for their signals, and ``working`` for one step."""
-        self.signals, self.items, self.frontend = signals, items, model.frontend
-        self.device = model.typical_size.device
+        self.signals, self.items, self.frontend = signals, items, consumer.frontend
+        self.device = consumer.device
         self._node_shape = self.frontend.rows, signals.shape[2]
         node_bytes = 4 * self._node_shape[0] * self._node_shape[1]
-        hidden = 1 if model.settings.decoder == "mlp" else self.frontend.samples
-        depth = (model.settings.depth or 1) * (2 if model.settings.direction == "both" else 1)
-        step_bytes = 3 * node_bytes + 4 * model.width * (2 * self.frontend.samples + ACTIVATIONS * hidden * depth)
-        if model.settings.decoder == "transformer":
-            step_bytes += 64 * depth * self.frontend.samples**2
         step_room = min(LARGEST_PIECE, working) if self.device.type == "cpu" else working
-        self._piece_nodes = max(1, step_room // step_bytes)
+        self._piece_nodes = max(1, step_room // consumer.step_bytes(signals.shape[2]))
         self._pool_nodes = max(1, min(LARGEST_POOL, room // 2) // node_bytes)
         self._counts = signals.labels.spans(items)[1]
         self.is_resident = node_bytes * int(self._counts.sum()) <= room
@@ -151,5 +157,6 @@ def data_budget(signals: Signals, memory: int, job: str) -> int:
     block = signals.grid.chunk_bytes * signals.grid.blocks[1]
     largest = int(np.diff(labels.offsets).max()) if labels.schema.level == "graph" else 1
     held = 3 * labels.targets.nbytes + labels.splits.nbytes + (64 + 12 * outputs) * labels.items + 2 * block
+    held += 3 * 8 * labels.graphs * len(labels.schema.extra_channels)
     require_memory(held + 16 * largest * signals.shape[1] * signals.shape[2], memory, job)
     return memory - held

@@ -15,11 +15,9 @@ from glaudio.settings import Machine, Request, flag
 from glaudio.store.reader import Signals
 from glaudio.store.run import read_run
 from glaudio.store.spec import SignalSpec
-from glaudio.training.devices import device_named, explaining_exhaustion, room_on
-from glaudio.training.feed import Feed, data_budget
-from glaudio.training.neighbourhoods import Neighbourhoods
-from glaudio.training.predictor import Predictor
-from glaudio.training.runs import load_model
+from glaudio.training.data import Data, require_played_fold
+from glaudio.training.devices import explaining_exhaustion
+from glaudio.training.runs import load_learner
 from glaudio.training.tasks import Task
 
 log = logging.getLogger(__name__)
@@ -45,28 +43,24 @@ def predict(
     repeats ``my_module:MyClass`` for a run that was trained with it. ``options`` are ``memory`` and ``device``.
     """
     machine, record = Request(None, options, Machine)[Machine], read_run(run)
-    task, device = Task(record.spec.schema), device_named(machine.device)
+    task = Task(record.spec.schema)
     with Signals(signals) as source, exported(output) as partial, explaining_exhaustion("Lower --memory."):
         _require_match(record.spec, source.spec)
         if fold is None:
-            own = record.training.fold
+            own = record.training.fold if source.played_fold is None else source.played_fold
             fold = own if isinstance(own, int) and own < len(source.labels.splits) else 0
+        require_played_fold(source, fold)
         items = source.split(split.strip().lower(), fold)
         if not len(items):
             raise GLAudioError(f"The {split} split of {signals} is empty. Pass --split all.")
-        model = load_model(Path(run), record, decoder)
-        model.attach(source.basis)
-        memory = data_budget(source, machine.memory, "Predicting from this file")
-        local = Neighbourhoods(source, model.settings, memory) if model.settings.gcn_layers else None
-        predictor = Predictor(model.to(device), task, local)
-        memory = room_on(device, machine, memory - (local.nbytes if local else 0))
-        feed = Feed(source, items, model, memory // 2, memory // 4)
+        learner = load_learner(Path(run), record, decoder)
+        data = Data(source, task, machine, "Predicting from this file")
         names = source.node_ids if source.schema.level == "node" else source.graph_ids
         with partial.open("w", newline="", encoding="utf-8") as stream:
             writer = csv.writer(stream)
             writer.writerow(as_text(_header(task, source.schema.id_column or "id")))
-            for chosen, outputs in predictor.stream(feed):
-                columns = _columns(task, predictor.predictions(outputs))
+            for chosen, predictions in learner.predict(data, items):
+                columns = _columns(task, predictions)
                 writer.writerows(zip(as_text(names[chosen].tolist()), *columns, strict=True))
     log.info(f"Wrote {len(items):,} predictions to {output}.")
     return Path(output)
@@ -103,6 +97,10 @@ def _require_match(trained: SignalSpec, given: SignalSpec) -> None:
             f"The signal's {len(given.channels)} channels differ from the run's {len(trained.channels)} "
             f"in {detail}. {REMEDY}"
         )
+    if given.schema.extra_channels != trained.schema.extra_channels:
+        raise GLAudioError(f"The signal's whole-graph values are not those that the run was trained on. {REMEDY}")
+    if given.scaling.projection != trained.scaling.projection:
+        raise GLAudioError(f"The signal's components are other singular vectors than the run's. {REMEDY}")
     if len(given.times) != len(trained.times) or not np.allclose(given.times, trained.times, rtol=1e-6, atol=0):
         grids = [f"{spec.settings.steps} steps of {spec.settings.step_size:.6g}" for spec in (given, trained)]
         raise GLAudioError(f"The signal's times are {grids[0]}, and the run's are {grids[1]}. {REMEDY}")

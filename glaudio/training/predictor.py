@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from glaudio.models.model import Model
+from glaudio.training.devices import upload
 from glaudio.training.feed import Feed, Piece
 from glaudio.training.neighbourhoods import Neighbourhoods
 from glaudio.training.tasks import Task
@@ -18,13 +19,15 @@ class Predictor:
     model: Model
     task: Task
     neighbourhoods: Neighbourhoods | None
+    extras: np.ndarray | None
     bfloat16: bool = False
 
     def __call__(self, piece: Piece) -> Tensor:
         device = piece.signal.device
         around = self.neighbourhoods.around(piece.nodes, device) if self.neighbourhoods else None
+        extras = None if self.extras is None else upload(torch.from_numpy(self.extras[piece.items]), device)
         with torch.autocast(device.type, torch.bfloat16, enabled=self.bfloat16):
-            return self.model(piece.signal, piece.sizes, around)
+            return self.model(piece.signal, piece.sizes, around, extras)
 
     def stream(self, feed: Feed) -> Iterator[tuple[np.ndarray, Tensor]]:
         """Items and the model's outputs for them, in file order, without dropout."""

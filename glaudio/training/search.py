@@ -20,7 +20,8 @@ from glaudio.store.reader import Signals
 from glaudio.training.defaults import candidates, completed
 from glaudio.training.devices import explaining_exhaustion
 from glaudio.training.experiment import Experiment
-from glaudio.training.train import LESS_MEMORY, folds
+from glaudio.training.learners import LEARNERS
+from glaudio.training.train import LESS_MEMORY, folds, with_played_fold
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ def search(
     if Path(output).is_file() and not _is_recipe(Path(output)):
         raise GLAudioError(f"{output} exists and is not a recipe, so it is left alone. Choose another output.")
     with Signals(signals) as source, exported(output) as partial, explaining_exhaustion(LESS_MEMORY), _quiet():
+        training = with_played_fold(training, source)
         experiment, chosen_folds = Experiment(source, request[Machine]), folds(source, training)
         splits = [experiment.labelled(split, fold) for fold in chosen_folds for split in ("train", "val")]
         if not all(map(len, splits)):
@@ -52,6 +54,9 @@ def search(
             trial = _next_trial(study, training.seed + number)
             if number < len(defaults):
                 settings = defaults[number].model, defaults[number].training
+            elif model.decoder in LEARNERS:
+                options = _draw_trees(trial) | model.decoder_options
+                settings = completed(source, splits[0], model.but(decoder_options=options), training)
             else:
                 drawn = [_draw(trial, source, model), _draw_training(trial, source, len(splits[0]))]
                 free = [{name: value for name, value in part.items() if name not in fixed} for part in drawn]
@@ -133,6 +138,15 @@ def _draw(trial: optuna.Trial, signals: Signals, model: ModelSettings) -> dict[s
     if not decoders.is_users_own(decoder):
         drawn["depth"] = trial.suggest_int("depth", 0, 1 if is_wide else 3) or int(decoder not in ("mlp", "window"))
     return drawn
+
+
+def _draw_trees(trial: optuna.Trial) -> dict[str, Any]:
+    return {
+        "leaves": trial.suggest_int("leaves", 4, 127, log=True),
+        "leaf_size": trial.suggest_int("leaf_size", 2, 100, log=True),
+        "columns": trial.suggest_float("columns", 0.03, 1, log=True),
+        "penalty": trial.suggest_float("penalty", 0.01, 30, log=True),
+    }
 
 
 def _draw_training(trial: optuna.Trial, signals: Signals, labelled: int) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from glaudio.settings import Machine, ModelSettings, Request, TrainingSettings
 from glaudio.store.reader import Signals
 from glaudio.store.run import refuse_to_replace_other
 from glaudio.training.checkpoints import discard
+from glaudio.training.data import require_played_fold
 from glaudio.training.defaults import SAMPLE_ZERO, Candidate, candidates
 from glaudio.training.devices import explaining_exhaustion
 from glaudio.training.experiment import Experiment, Trial
@@ -32,7 +33,7 @@ def train(signals: AnyPath, output: AnyPath, *, recipe: AnyPath | None = None, *
     refuse_to_replace_other(output)
     with Signals(signals) as source, claimed(output) as folder, explaining_exhaustion(LESS_MEMORY):
         work = beside(folder, "partial")
-        experiment = Experiment(source, machine, work)
+        experiment, training = Experiment(source, machine, work), with_played_fold(training, source)
         first, runs, history = None, [], []
         try:
             for fold in folds(source, training):
@@ -43,7 +44,7 @@ def train(signals: AnyPath, output: AnyPath, *, recipe: AnyPath | None = None, *
                         trial = experiment.trial(winner.model, winner.training, fold, seed)
                     first = first or trial
                     runs.append(_report(experiment, trial, winner.name) | (scores if seed == training.seed else {}))
-                    history += [{"fold": fold, "seed": seed} | row for row in trial.progress.history]
+                    history += [{"fold": fold, "seed": seed} | row for row in trial.history.rows]
         except GLAudioError:
             discard(work)
             raise
@@ -59,7 +60,16 @@ def train(signals: AnyPath, output: AnyPath, *, recipe: AnyPath | None = None, *
 
 
 def folds(signals: Signals, training: TrainingSettings) -> list[int]:
-    return list(range(len(signals.labels.splits))) if training.fold == "all" else [training.fold]
+    chosen = list(range(len(signals.labels.splits))) if training.fold == "all" else [training.fold]
+    for fold in chosen:
+        require_played_fold(signals, fold)
+    return chosen
+
+
+def with_played_fold(training: TrainingSettings, signals: Signals) -> TrainingSettings:
+    """Where no fold was asked for, the one whose labels were played."""
+    is_open = signals.played_fold is not None and "fold" not in training.model_fields_set
+    return training.but(fold=signals.played_fold) if is_open else training
 
 
 def _choose(experiment: Experiment, options: list[Candidate], fold: int) -> tuple[Candidate, Trial, dict[str, Any]]:
@@ -81,19 +91,19 @@ def _choose(experiment: Experiment, options: list[Candidate], fold: int) -> tupl
 
 
 def _test_score(experiment: Experiment, trial: Trial) -> float | None:
-    items = experiment.labelled("test", trial.fold)
-    return _number(experiment.task.score(experiment.predictions(trial, items), experiment.signals.targets[items]))
+    items = experiment.labelled("test", trial.lesson.fold)
+    predictions = trial.learner.predictions(experiment, items)
+    return _number(experiment.task.score(predictions, experiment.signals.targets[items]))
 
 
 def _report(experiment: Experiment, trial: Trial, decoder: str) -> dict[str, Any]:
     val, test = _number(trial.val), _test_score(experiment, trial)
-    epoch, epochs = trial.progress.kept_epoch, len(trial.progress.history)
+    epoch, epochs, lesson = trial.history.kept["epoch"], trial.history.rows[-1]["epoch"], trial.lesson
     log.info(
-        f"Fold {trial.fold}, seed {trial.seed}, {decoder}: val {_shown(val)}, test {_shown(test)} "
+        f"Fold {lesson.fold}, seed {lesson.seed}, {decoder}: val {_shown(val)}, test {_shown(test)} "
         f"at epoch {epoch} of {epochs} ({trial.seconds:.1f} s on {experiment.device})."
     )
-    size = trial.predictor.model.size
-    identity = {"fold": trial.fold, "seed": trial.seed, "decoder": decoder, "parameters": size}
+    identity = {"fold": lesson.fold, "seed": lesson.seed, "decoder": decoder, "parameters": trial.learner.size}
     return identity | {"val": val, "test": test, "epoch": epoch, "epochs": epochs}
 
 

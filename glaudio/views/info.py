@@ -34,7 +34,7 @@ def _signals(path: AnyPath, verify: bool) -> dict[str, Any]:
             "shape": list(signals.shape),
             "channels": listing(signals.channels, 8),
             "voices": ", ".join(f"{voice.name} ({voice.channels:,})" for voice in signals.voices),
-            **signals.spec.settings.model_dump(exclude_none=True),
+            **signals.spec.settings.model_dump(exclude_none=True, exclude={"channels"}),
             **({} if signals.basis is None else {"rank": signals.basis.shape[1]}),
             **({} if signals.lost is None else {"lost": signals.lost}),
             "chunk": list(signals.grid.chunk),

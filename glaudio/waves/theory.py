@@ -32,13 +32,22 @@ class ReceptiveField(NamedTuple):
     eigenvalues: np.ndarray
     loudness: np.ndarray
     directions: np.ndarray
-    """``(nodes, k)``, orthonormal. Any change of ``x`` that is orthogonal to them is inaudible at ``v``."""
+    """``(nodes, k)`` unit vectors. Any change of ``x`` that is orthogonal to them is inaudible at ``v``.
+
+    They are orthogonal to each other, except under ``random-walk``.
+    """
 
 
 def _operator(graph: Graph, laplacian: str, shift: bool) -> tuple[sp.csr_array, float]:
     settings = SignalSettings.of({"laplacian": laplacian, "shift": shift})
     arguments = graph, settings.laplacian, settings.shift
     return operators.laplacian(*arguments), operators.eigenvalue_bound(*arguments)
+
+
+def _weights(graph: Graph, laplacian: str) -> np.ndarray:
+    """``(nodes, 1)`` values ``s`` for which the signal is ``r(L) (s x) / s``. They are 1 but for ``random-walk``."""
+    weights = operators.node_weights(graph, SignalSettings.of({"laplacian": laplacian}).laplacian)
+    return np.ones((graph.nodes, 1)) if weights is None else weights
 
 
 def _eigenspaces(operator: sp.csr_array, bound: float) -> list[tuple[float, np.ndarray]]:
@@ -70,6 +79,8 @@ def receptive_field(graph: Graph, node: int, *, laplacian: str = "renormalized",
     heard = [(value, basis @ basis[0]) for value, basis in spaces if np.linalg.norm(basis[0]) > SILENT]
     directions = np.zeros((graph.nodes, len(heard)))
     directions[members] = np.column_stack([projection for _, projection in heard])
+    weights = _weights(graph, laplacian)
+    directions *= weights / weights[node]
     loudness = np.linalg.norm(directions, axis=0)
     return ReceptiveField(np.array([value for value, _ in heard]), loudness, directions / loudness)
 
@@ -77,12 +88,17 @@ def receptive_field(graph: Graph, node: int, *, laplacian: str = "renormalized",
 def dirichlet_energy(
     graph: Graph, signal: np.ndarray, *, laplacian: str = "renormalized", shift: bool = False
 ) -> np.ndarray:
-    """``<X_i, L X_i>`` for each sample of a ``(nodes, samples, channels)`` signal. Zero means smoothed out."""
+    """``<X_i, L X_i>`` for each sample of a ``(nodes, samples, channels)`` signal. Zero means smoothed out.
+
+    Under ``random-walk`` the product weighs each node by its degree plus one, so that a constant has no energy.
+    """
     signal = np.asarray(signal)
     if signal.ndim != 3 or len(signal) != graph.nodes:
         raise GLAudioError(f"The signal has shape {signal.shape}. Give ({graph.nodes}, samples, channels).")
     operator, _ = _operator(graph, laplacian, shift)
-    return np.array([np.vdot(sample, operator @ sample) for sample in signal.transpose(1, 0, 2)])
+    weights = _weights(graph, laplacian)
+    samples = (weights * sample for sample in signal.transpose(1, 0, 2))
+    return np.array([np.vdot(sample, operator @ sample) for sample in samples])
 
 
 def sensitivity(graph: Graph, node: int, source: int, **options: Any) -> np.ndarray:
@@ -97,7 +113,8 @@ def sensitivity(graph: Graph, node: int, source: int, **options: Any) -> np.ndar
     wave = Exact(settings.steps, settings.step_size or bound**-0.5, bound)
     _require_node(graph, node)
     _require_node(graph, source)
-    impulse = (np.arange(graph.nodes) == source).astype(float)
+    weights = _weights(graph, settings.laplacian)[:, 0]
+    impulse = (np.arange(graph.nodes) == source) * weights[source] / weights[node]
     if settings.method in RECURRENCES:
         states = RECURRENCES[settings.method](operator, impulse, wave.step_size)
         return np.array([state[node] for state in islice(states, wave.steps + 1)])
@@ -117,7 +134,9 @@ def sound_the_same(a: Graph, b: Graph, *, laplacian: str = "renormalized", shift
         return False
     (first, bound), (second, _) = _operator(a, laplacian, shift), _operator(b, laplacian, shift)
     limit = 1e-6 * bound * np.linalg.norm(x)
+    own, others = _weights(a, laplacian), _weights(b, laplacian)
     for value, basis in _eigenspaces(first, bound):
-        if np.linalg.norm((second @ basis - value * basis) @ (basis.T @ x)) > limit:
+        part = others / own * (basis @ (basis.T @ (own * x)))
+        if np.linalg.norm((second @ part - value * part) / others) > limit:
             return False
     return True

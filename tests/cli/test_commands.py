@@ -76,7 +76,7 @@ def test_one_flag_swaps_a_recipes_decoder(cli, node_signals):
 @pytest.mark.parametrize("path", RECIPES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_recipe_is_valid_and_names_its_input(path):
     data, *_ = (Request(path, {})[section] for section in RECIPE_SECTIONS.values())
-    assert data.dataset or data.molecules
+    assert data.dataset or data.molecules or data.edges
 
 
 @pytest.mark.parametrize(

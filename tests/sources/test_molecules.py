@@ -144,7 +144,7 @@ def test_censored_targets_are_refused_and_only_a_target_can_be_categorical():
 
 def test_long_fused_rings_are_refused_and_many_separate_ones_are_not():
     def ladder(rings):
-        return "C1CC2" + "".join("C1CC1" if i % 2 else "C2CC2" for i in range(rings - 2)) + "C1CC2"
+        return "C1CC2" + "C1C1C2C2" * (rings // 2 - 1) + "C1CC2"
 
     assert prepared(f"smiles\n{'c1ccc(cc1)' * 250}C\n", split="scaffold").nodes == 1501
     assert prepared(f"smiles\n{ladder(100)}\n").graphs == 1

@@ -125,6 +125,10 @@ def test_zinc():
     graph = glaudio.prepare("zinc")
     assert (graph.schema.channels, graph.schema.task) == (["atom=0", "atom=5", "atom=10"], "regression")
     assert (graph.splits.tolist(), graph.weights.tolist()) == ([[1, 2, 3]], [1, 1, 1])
+    bonded = glaudio.prepare("zinc", bonds=True)
+    assert (bonded.schema.channels[3:], bonded.features[:, [3]].sum()) == (["edges:edge_attr=2"], 6)
+    with pytest.raises(GLAudioError, match="not a set of molecules"):
+        glaudio.prepare("cora", bonds=True)
 
 
 @pytest.mark.parametrize(

@@ -71,8 +71,8 @@ def test_unknown_entries_are_ignored_and_a_newer_version_is_named(path):
     with glaudio.open("s.h5") as signals:
         assert signals.shape == (301, 17, 101)
     with h5py.File("s.h5", "r+") as file:
-        file.attrs["version"] = 2
-    with pytest.raises(GLAudioError, match="version 2"):
+        file.attrs["version"] = 3
+    with pytest.raises(GLAudioError, match="version 3"):
         glaudio.open("s.h5")
 
 

@@ -21,6 +21,8 @@ from glaudio.training import devices
 from glaudio.training.consistency import Unlabelled
 from glaudio.training.defaults import completed
 from glaudio.training.experiment import Experiment
+from glaudio.training.learners.base import Lesson
+from glaudio.training.learners.network import Network
 from glaudio.training.loop import Loop
 from glaudio.training.predictor import Predictor
 
@@ -48,7 +50,7 @@ def step_on_meta(path, monkeypatch, model, training=None, memory="2GB"):
     experiment = Experiment(signals, Machine.of({"memory": memory}))
     experiment.device = META
     asked = ModelSettings.of({"width": 8} | model), TrainingSettings.of({"batch_size": 16} | (training or {}))
-    loop = experiment.loop(*completed(signals, signals.split("train"), *asked), fold=0)
+    loop = Network.loop(experiment, Lesson(*completed(signals, signals.split("train"), *asked), fold=0, seed=0))
     with OneDevice() as watch:
         supply = Unlabelled(loop.unlabelled, 16, 0, 0) if loop.unlabelled else None
         for piece in loop.train.pieces(16, np.random.default_rng(0)):
@@ -148,9 +150,9 @@ def test_splits_and_the_step_share_one_reading_of_the_gpus_memory(monkeypatch, n
     assert devices.room_on(CUDA, Machine.of({"memory": 600}), 500) == 500
 
     claims, experiment = [], Experiment(glaudio.open(node_signals), Machine.of({}))
-    monkeypatch.setattr("glaudio.training.experiment.room_on", lambda *_: 10_000)
-    monkeypatch.setattr("glaudio.training.experiment.Feed", lambda *arguments: claims.append(arguments[-2:]))
-    experiment._feeds(SimpleNamespace(neighbourhoods=None, model=None), np.arange(9), np.arange(30), np.arange(2))
+    monkeypatch.setattr("glaudio.training.data.room_on", lambda *_: 10_000)
+    monkeypatch.setattr("glaudio.training.data.Feed", lambda *arguments: claims.append(arguments[-2:]))
+    experiment.feeds(SimpleNamespace(device=CUDA), np.arange(9), np.arange(30), np.arange(2))
     assert 5000 < sum(room for room, _ in claims) + max(step for _, step in claims) < 10_000
 
 

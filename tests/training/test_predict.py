@@ -86,7 +86,7 @@ def test_a_users_decoder_is_imported_only_when_it_is_named_again(cli, node_signa
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "version 2"),
+        ('"version": 1', '"version": 3', "version 3"),
         ('"width": 64', '"width": 16384', "do not fit"),
         ('"weights_checksum": "', '"weights_checksum": "0', "weights.safetensors is damaged"),
         ('"channels"', '"tunnels"', "run.json is damaged"),

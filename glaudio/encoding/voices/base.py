@@ -6,11 +6,9 @@ from typing import ClassVar, Self
 import numpy as np
 import scipy.sparse as sp
 
-from glaudio.arithmetic import slices
-from glaudio.graph.features import BLOCK, Features, dense
 from glaudio.graph.graph import Graph
 from glaudio.settings import SignalSettings
-from glaudio.store.spec import Scaling
+from glaudio.store.scaling import Scaling
 from glaudio.waves.solvers.base import Footprint, Solver
 
 
@@ -19,34 +17,30 @@ class Voice(ABC):
 
     name: ClassVar[str]
     is_played: ClassVar[bool] = True
+    versions: ClassVar[int] = 1
+    """How many inputs it has. Each is spread on its own, and is heard by its `listeners` alone."""
     channels: tuple[str, ...]
     footprint = Footprint(0, 0)
     """The memory that it holds besides the graph, and that `heard` takes."""
 
     @classmethod
     @abstractmethod
-    def of(cls, graph: Graph, settings: SignalSettings) -> Self | None:
-        """The voice, if these settings ask for it."""
+    def of(cls, graph: Graph, settings: SignalSettings, like: Scaling | None) -> Self | None:
+        """The voice, if these settings ask for it. ``like`` is what another signal has learned of its input."""
 
     @abstractmethod
-    def block(self, nodes: slice, channels: slice) -> np.ndarray:
+    def block(self, nodes: slice, channels: slice, version: int = 0) -> np.ndarray:
         """Part of the input, before it is standardised. ``channels`` count from the voice's first."""
 
-    def statistics(self) -> Scaling:
-        """What ``--scale standard`` does to it. By default, nothing."""
-        return Scaling((0.0,) * len(self.channels), (1.0,) * len(self.channels))
+    def listeners(self, nodes: slice, version: int) -> np.ndarray:
+        """A mask of the nodes that hear this version."""
+        return np.ones(nodes.stop - nodes.start, bool)
+
+    def statistics(self, scale: str) -> Scaling:
+        """What ``--scale`` does to it. By default, nothing."""
+        count = len(self.channels) if scale in ("standard", "quantile") else 0
+        return Scaling((0.0,) * count, (1.0,) * count, ((),) * count if scale == "quantile" else ())
 
     def heard(self, operator: sp.csr_array, solver: Solver) -> np.ndarray:
         """``(nodes, rows, channels)`` on the operator's nodes, for a voice that is not played."""
         raise NotImplementedError(f"the wave computes what is heard of the {self.name}")
-
-
-def standardising(matrix: Features) -> Scaling:
-    """Each column's mean and deviation. A constant column becomes 1 or -1, so that its wave is not lost."""
-    nodes, channels = matrix.shape
-    parts = slices(nodes, max(1, BLOCK // channels))
-    mean = sum(dense(matrix[part]).sum(axis=0, dtype=np.float64) for part in parts) / np.float64(nodes)
-    deviation = np.sqrt(sum(np.square(dense(matrix[part]) - mean).sum(axis=0) for part in parts) / nodes)
-    varies = deviation > 1e-10 * np.abs(mean)
-    deviation = np.where(varies, deviation, np.where(mean == 0, 1, np.abs(mean)))
-    return Scaling(tuple(np.where(varies, mean, 0).tolist()), tuple(deviation.tolist()))

@@ -10,6 +10,7 @@ from glaudio.errors import GLAudioError
 from glaudio.graph.components import component_sizes
 from glaudio.graph.graph import Graph
 from glaudio.settings import SignalSettings
+from glaudio.store.scaling import Scaling
 from glaudio.waves import modes
 from glaudio.waves.solvers.base import Footprint, Solver
 
@@ -29,10 +30,10 @@ class Echo(Voice):
         self.footprint = Footprint(0, modes.working_bytes(largest, None))
 
     @classmethod
-    def of(cls, graph: Graph, settings: SignalSettings) -> Self | None:
+    def of(cls, graph: Graph, settings: SignalSettings, like: Scaling | None) -> Self | None:
         return cls(graph) if settings.structure == "echo" else None
 
-    def block(self, nodes: slice, channels: slice) -> np.ndarray:
+    def block(self, nodes: slice, channels: slice, version: int = 0) -> np.ndarray:
         return np.zeros((nodes.stop - nodes.start, 1))
 
     def heard(self, operator: sp.csr_array, solver: Solver) -> np.ndarray:

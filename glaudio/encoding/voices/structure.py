@@ -4,11 +4,12 @@ from typing import Self
 
 import numpy as np
 
-from glaudio.encoding.voices.base import Voice, standardising
+from glaudio.encoding import statistics
+from glaudio.encoding.voices.base import Voice
 from glaudio.graph.graph import Graph
 from glaudio.graph.laplacian import degrees
 from glaudio.settings import SignalSettings
-from glaudio.store.spec import Scaling
+from glaudio.store.scaling import Scaling
 from glaudio.waves.solvers.base import Footprint
 
 NEIGHBOURS = ("neighbours=1", "neighbours=2", "neighbours=3", "neighbours=4", "neighbours>4")
@@ -27,11 +28,11 @@ class Structure(Voice):
         self.footprint = Footprint(self._values.nbytes, 0)
 
     @classmethod
-    def of(cls, graph: Graph, settings: SignalSettings) -> Self | None:
+    def of(cls, graph: Graph, settings: SignalSettings, like: Scaling | None) -> Self | None:
         return None if settings.structure == "none" else cls(graph, settings.structure == "echo")
 
-    def block(self, nodes: slice, channels: slice) -> np.ndarray:
+    def block(self, nodes: slice, channels: slice, version: int = 0) -> np.ndarray:
         return self._values[nodes, channels]
 
-    def statistics(self) -> Scaling:
-        return standardising(self._values)
+    def statistics(self, scale: str) -> Scaling:
+        return statistics.scaling(self._values, scale)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from glaudio.models.layers import ACTIVATIONS, Residual
+from glaudio.models.layers import ACTIVATIONS, Residual, kept_values
 
 
 class MLP(nn.Module):
@@ -28,6 +28,9 @@ class MLP(nn.Module):
         self.entry = nn.Linear(samples * inputs, width)
         self.blocks = nn.Sequential(*(Residual(width, activation, dropout) for _ in range(depth)))
         self.activation = ACTIVATIONS[activation]()
+
+    def kept_values(self, samples: int, width: int) -> int:
+        return kept_values(1, width)
 
     def forward(self, x: Tensor) -> Tensor:
         _, samples, inputs = x.shape

@@ -6,7 +6,7 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from glaudio.models.layers import ACTIVATIONS
+from glaudio.models.layers import ACTIVATIONS, kept_values
 
 LARGEST_BATCH = 65_535
 """CUDA's fused attention refuses more."""
@@ -41,6 +41,10 @@ class Transformer(nn.Module):
                 )
             )
         self.norm = nn.LayerNorm(width)
+
+    def kept_values(self, samples: int, width: int) -> int:
+        """Attention adds a value for each pair of samples."""
+        return kept_values(samples, width + samples)
 
     def forward(self, x: Tensor) -> Tensor:
         parts = (self.entry(x) + self.positions).split(LARGEST_BATCH)

@@ -1,7 +1,6 @@
 """Learned windows over time, starting from heat diffusion.
 
-A Gaussian window turns the wave into heat: the mean of ``cos(t sqrt(L)) x`` under a window of
-deviation ``s`` is ``exp(-s^2 L / 2) x``. Each unit learns its own mixture of a few such windows.
+Each unit learns its own mixture of a few of `glaudio.models.windows`.
 They are applied once, as the file is read, so training costs the same however long the signal is.
 """
 
@@ -12,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from glaudio.models.layers import ACTIVATIONS, Residual
+from glaudio.models.windows import gaussian_windows
 
 SPANS = (1 / 8, 1 / 4.5, 1 / 3)
 
@@ -40,10 +40,7 @@ class Window(nn.Module):
     @staticmethod
     def fixed_windows(times: np.ndarray, spans: Sequence[float] = SPANS, **_: object) -> np.ndarray:
         """``(spans, samples)``. A span is a deviation as a share of the duration; 0 is sample 0."""
-        deviations = np.maximum(np.array(spans, ndmin=1) * times[-1], 1e-100)
-        windows = np.exp(-0.5 * (times / deviations[:, None]) ** 2)
-        windows[:, 0] /= 2  # The wave is even in time, and sample 0 is shared with its mirror image.
-        return windows / windows.sum(axis=1, keepdims=True)
+        return gaussian_windows(times, np.array(spans, ndmin=1) * times[-1])
 
     def forward(self, x: Tensor) -> Tensor:
         logits: Tensor = self.mixture

@@ -1,0 +1,116 @@
+"""A neural network around any decoder."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+import torch
+import xxhash
+from torch import Tensor
+
+from glaudio.errors import GLAudioError
+from glaudio.models import decoders
+from glaudio.models.model import Model
+from glaudio.settings import ModelSettings
+from glaudio.store.spec import SignalSpec
+from glaudio.training.checkpoints import Checkpoint
+from glaudio.training.data import Data
+from glaudio.training.feed import Feed
+from glaudio.training.learners.base import History, Learner, Lesson, MisfitError
+from glaudio.training.loop import Loop
+from glaudio.training.predictor import Predictor
+from glaudio.training.tasks import Task
+
+
+def model_for(settings: ModelSettings, spec: SignalSpec) -> Model:
+    outputs, extras = Task(spec.schema).outputs, len(spec.schema.extra_channels)
+    return Model(settings, spec.times, len(spec.channels), spec.bound, outputs, spec.label_counts, extras)
+
+
+class Network(Learner):
+    def __init__(self, model: Model, bfloat16: bool = False) -> None:
+        self.model, self.bfloat16 = model, bfloat16
+
+    @classmethod
+    def fit(cls, data: Data, lesson: Lesson) -> tuple[Self, History]:
+        with torch.random.fork_rng([data.device] if data.device.type == "cuda" else []):
+            torch.manual_seed(lesson.seed)
+            loop = cls.loop(data, lesson)
+            arrays = data.signals.checksums, loop.targets, loop.train.items, loop.val.items
+            digest = xxhash.xxh3_64_hexdigest(b"".join(array.tobytes() for array in arrays))
+            identity = (
+                digest,
+                data.signals.fingerprint,
+                lesson.model,
+                lesson.training,
+                lesson.seed,
+                data.memory,
+                data.device,
+            )
+            progress = loop.run(lesson.seed, Checkpoint(lesson.checkpoints, identity))
+        history = History(progress.history, progress.history[progress.kept_epoch - 1])
+        return cls(loop.model, lesson.training.bfloat16), history
+
+    @classmethod
+    def loop(cls, data: Data, lesson: Lesson) -> Loop:
+        """A new model on the device, with its data."""
+        signals, (train, val, targets) = data.signals, data.visible(lesson.fold)
+        others = train[:0]
+        if lesson.training.consistency:
+            if not signals.schema.has_one_class:
+                raise GLAudioError("The consistency loss needs one class for each item. Leave out --consistency.")
+            others = np.setdiff1d(np.arange(signals.labels.items), train, assume_unique=True)
+        model = model_for(lesson.model, signals.spec)
+        model.attach(signals.basis)
+        _calibrate(model, data, train)
+        predictor, feeds = cls(model, lesson.training.bfloat16)._joined(data, train, val, others)
+        return Loop(predictor, lesson.training, targets, *feeds)
+
+    def _joined(self, data: Data, *splits: np.ndarray) -> tuple[Predictor, list[Feed]]:
+        self.model.attach(data.signals.basis)
+        local = data.neighbourhoods(self.model.settings)
+        predictor = Predictor(self.model.to(data.device), data.task, local, data.signals.extras, self.bfloat16)
+        return predictor, data.feeds(self.model, *splits, held=local.nbytes if local else 0)
+
+    def predict(self, data: Data, items: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        predictor, (feed,) = self._joined(data, items)
+        for chosen, outputs in predictor.stream(feed):
+            yield chosen, predictor.predictions(outputs)
+
+    def save(self) -> dict[str, Tensor]:
+        """Cloning unties the weights that a user's decoder may share, which safetensors would refuse."""
+        return {name: value.cpu().contiguous().clone() for name, value in self.model.state_dict().items()}
+
+    @classmethod
+    def load(cls, weights: dict[str, Tensor], settings: ModelSettings, spec: SignalSpec) -> Self:
+        with torch.random.fork_rng([]):
+            if not decoders.is_users_own(settings.decoder):
+                with torch.device(
+                    "meta"
+                ):  # Sizes from a damaged record could be huge, so they are tried without memory.
+                    shapes = {name: value.shape for name, value in model_for(settings, spec).state_dict().items()}
+                if shapes != {name: value.shape for name, value in weights.items()}:
+                    raise MisfitError
+            model = model_for(settings, spec)
+        try:
+            model.load_state_dict(weights)
+        except RuntimeError:
+            raise MisfitError from None
+        return cls(model)
+
+    @property
+    def size(self) -> int:
+        return self.model.size
+
+
+def _calibrate(model: Model, data: Data, train: np.ndarray) -> None:
+    """Set the model's fixed statistics from the training items."""
+    signals = data.signals
+    data.calibrate(model.frontend, train)
+    model.typical_size.fill_(signals.labels.spans(train)[1].mean())
+    if model.extras is not None and signals.extras is not None:
+        model.extras.fit(torch.from_numpy(signals.extras[train]))
+    if signals.schema.task == "regression":
+        targets = np.ma.masked_invalid(signals.targets[train])
+        model.target_mean.copy_(torch.from_numpy(targets.mean(0).filled(0)))
+        model.target_scale.copy_(torch.from_numpy(np.ma.masked_equal(targets.std(0), 0).filled(1)))
