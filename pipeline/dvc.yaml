@@ -2,6 +2,7 @@
 #
 #   dvc repro pipeline/dvc.yaml:paper@cora     paper, best: one run for each recipe
 #   dvc repro pipeline/dvc.yaml:paper-report   paper-report, best-report: the tables, and all that they need
+#   dvc repro pipeline/dvc.yaml:hearing-report the recipes that hear more. It needs the tables of data/README.md
 #   dvc repro pipeline/dvc.yaml:study          the studies of the encodings
 #   dvc repro pipeline/dvc.yaml:full           the paper's long schedules, which want a GPU
 #
@@ -31,7 +32,13 @@ vars:
       cornell: best/cornell
       minesweeper: best/minesweeper
       zinc: best/zinc
+      zinc-bonds: best/zinc-bonds
       peptides-func: best/peptides-func
+    table-recipes:
+      counties: best/counties
+      pasadena: best/pasadena
+      twitch: best/twitch
+      wordnet: best/wordnet
 
 stages:
   prepare-paper:
@@ -80,6 +87,70 @@ stages:
   prepare-best: {foreach: "${best}", do: *prepare}
   encode-best: {foreach: "${best}", do: *encode}
   best: {foreach: "${best}", do: *train}
+
+  # Their folder is `tables` in params.yaml.
+  prepare-table:
+    foreach: {counties: csv, pasadena: csv.gz, twitch: csv.gz, wordnet: csv.gz}
+    do:
+      wdir: ..
+      cmd: >-
+        glaudio prepare --recipe pipeline/recipes/best/${key}.yaml --edges "${tables}/${key}/edges.${item}"
+        --nodes "${tables}/${key}/nodes.${item}" -o data/graphs/best/${key}.h5
+      deps:
+        - ${tables}/${key}
+        - glaudio/graph
+        - glaudio/sources
+        - glaudio/tables
+      params:
+        - pipeline/recipes/best/${key}.yaml: [data]
+      outs:
+        - data/graphs/best/${key}.h5
+  encode-table: {foreach: "${table-recipes}", do: *encode}
+  table: {foreach: "${table-recipes}", do: *train}
+
+  prepare-played: {foreach: {minesweeper: best/minesweeper-labels}, do: *prepare}
+  played:
+    foreach: [minesweeper-labels]
+    do:
+      wdir: ..
+      cmd: python -m pipeline.each_fold ${item}
+      deps:
+        - data/graphs/best/${item}.h5
+        - glaudio
+        - pipeline/each_fold.py
+        - pipeline/recipes/best/${item}.yaml
+      outs:
+        - data/scores/folds/${item}.json
+
+  table-ablation:
+    foreach: ${table-recipes}
+    do:
+      wdir: ..
+      cmd: python -m pipeline.table_ablation ${key}
+      deps:
+        - data/graphs/${item}.h5
+        - glaudio
+        - pipeline/table_ablation.py
+        - pipeline/recipes/${item}.yaml
+      outs:
+        - data/scores/ablation/${key}.json
+
+  hearing-report:
+    wdir: ..
+    cmd: python -m pipeline.hearing_report
+    deps:
+      - data/runs/best/counties
+      - data/runs/best/pasadena
+      - data/runs/best/twitch
+      - data/runs/best/wordnet
+      - data/runs/best/zinc-bonds
+      - data/scores/folds
+      - data/scores/ablation/counties.json
+      - data/scores/ablation/pasadena.json
+      - data/scores/ablation/twitch.json
+      - data/scores/ablation/wordnet.json
+      - pipeline/hearing_report.py
+    outs: [data/reports/hearing.md]
 
   paper-splits:
     foreach: {texas: paper/texas, wisconsin: paper/wisconsin, cornell: paper/cornell}
@@ -152,7 +223,21 @@ stages:
   best-report:
     wdir: ..
     cmd: python -m pipeline.best_report
-    deps: [data/runs/best, data/scores/ablation, pipeline/best_report.py]
+    deps:
+      - data/runs/best/cora
+      - data/runs/best/citeseer
+      - data/runs/best/pubmed
+      - data/runs/best/texas
+      - data/runs/best/wisconsin
+      - data/runs/best/cornell
+      - data/runs/best/minesweeper
+      - data/runs/best/zinc
+      - data/runs/best/peptides-func
+      - data/scores/ablation/cora.json
+      - data/scores/ablation/texas.json
+      - data/scores/ablation/minesweeper.json
+      - data/scores/ablation/zinc.json
+      - pipeline/best_report.py
     outs: [data/reports/best.md]
 
   picture:

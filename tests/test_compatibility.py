@@ -15,6 +15,7 @@ from glaudio.models.decoders import BUILT_IN
 from tests.oracles import dense_laplacian, error, exact
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
+V2 = V1.with_name("v2")
 SURFACE = json.loads((V1 / "surface.json").read_text())
 
 
@@ -59,7 +60,7 @@ def test_a_version_1_run_predicts_what_it_did(layout):
 
 
 def test_a_version_2_graph_file_opens_whole(cli):
-    path = V1.with_name("v2") / "graph.h5"
+    path = V2 / "graph.h5"
     graph = glaudio.Graph.load(path)
     assert graph.features.tolist() == [[1_800_000_000 + i, i / 2] for i in range(4)]
     assert (graph.node_ids.tolist(), graph.edges.tolist()) == (list("abcd"), [[0, 1], [1, 2], [2, 3]])
@@ -71,3 +72,23 @@ def test_a_file_has_the_oldest_version_that_holds_it(first, version):
     glaudio.Graph.from_scipy(np.eye(3, k=1), first + np.arange(3)).save("g.h5")
     with h5py.File("g.h5") as graph, h5py.File(glaudio.encode("g.h5", "s.h5")) as signals:
         assert (graph.attrs["version"], signals.attrs["version"]) == (version, 1)
+
+
+@pytest.mark.parametrize(("run", "signals"), [("blend", "labels.h5"), ("network", "molecules.h5")])
+def test_a_version_2_run_predicts_what_it_did(cli, run, signals):
+    found = pd.read_csv(glaudio.predict(V2 / run, V2 / signals, "p.csv"))
+    pd.testing.assert_frame_equal(found, pd.read_csv(V2 / f"{run}.csv"), atol=1e-4)
+    assert "verified" in cli("info --verify", V2 / signals)
+
+
+def test_a_version_2_run_repeats_its_signal():
+    with glaudio.open(V2 / "labels.h5") as stored:
+        assert [voice.name for voice in stored.voices] == ["features", "structure", "labels"]
+        assert error(glaudio.open(glaudio.encode(V2 / "papers.h5", "s.h5", like=V2 / "blend"))[:], stored[:]) < 1e-5
+
+
+def test_the_transform_prints_as_it_did_so_that_processed_data_sets_stay_valid():
+    assert repr(glaudio.WaveTransform(steps=4)) == (
+        "WaveTransform('signal', method='chebyshev' steps=4 step_size=None laplacian='renormalized' shift=False "
+        "scale='none' structure='none' modes=None remainder='chebyshev' tolerance=1e-06 layout='samples')"
+    )

@@ -10,6 +10,9 @@ from glaudio.encoding.in_memory import signal_of
 from glaudio.graph.graph import Graph
 from glaudio.settings import Budget, Request, SignalSettings
 
+OPTIONAL = ("channels", "play_labels", "fold")
+"""Settings that the transform's text has only when they are used."""
+
 
 class WaveTransform(BaseTransform):
     """Attach each node's signal as ``data.signal``, of shape ``(nodes, samples, channels)``.
@@ -32,4 +35,5 @@ class WaveTransform(BaseTransform):
 
     def __repr__(self) -> str:
         """torch_geometric compares this text to notice that a data set's ``pre_transform`` has changed."""
-        return f"WaveTransform({self.attr_name!r}, {self.settings})"
+        shown = (f"{name}={value!r}" for name, value in self.settings if value or name not in OPTIONAL)
+        return f"WaveTransform({self.attr_name!r}, {' '.join(shown)})"

@@ -49,7 +49,7 @@ def train(signals: AnyPath, output: AnyPath, *, recipe: AnyPath | None = None, *
             discard(work)
             raise
         assert first is not None
-        metrics = _summary(experiment.task.metric, runs)
+        metrics = summary(experiment.task.metric, runs)
         save_run(folder, work, experiment, first, metrics, history)
         discard(work)
     spread = f" ± {metrics['test_std']:.4f} over {len(runs)} runs" if len(runs) > 1 and metrics["test"] else ""
@@ -107,14 +107,15 @@ def _report(experiment: Experiment, trial: Trial, decoder: str) -> dict[str, Any
     return identity | {"val": val, "test": test, "epoch": epoch, "epochs": epochs}
 
 
-def _summary(metric: str, runs: list[dict[str, Any]]) -> dict[str, Any]:
-    summary: dict[str, Any] = {"metric": metric}
+def summary(metric: str, runs: list[dict[str, Any]]) -> dict[str, Any]:
+    """A run's metrics, from those of its folds and seeds."""
+    means: dict[str, Any] = {"metric": metric}
     for split in ("val", "test"):
         scores = [run[split] for run in runs if run[split] is not None]
-        summary[split] = float(np.mean(scores)) if scores else None
-        summary[f"{split}_std"] = float(np.std(scores)) if scores else None
+        means[split] = float(np.mean(scores)) if scores else None
+        means[f"{split}_std"] = float(np.std(scores)) if scores else None
     shared = {name: runs[0][name] for name in ("parameters", "decoder", "candidates", "sample_0") if name in runs[0]}
-    return summary | shared | {"runs": runs}
+    return means | shared | {"runs": runs}
 
 
 def _number(score: float) -> float | None:
