@@ -11,7 +11,6 @@ PUBLISHED = {  # The GLAudio paper's figure, and the best that we know of.
     "cornell": ("split 0 only", "0.870 (FSGNN)"),
     "minesweeper": ("", "0.979 (tuned GCN)"),
     "zinc": ("0.316", "0.139 (CIN, GSN; given the rings)"),
-    "peptides-func": ("", ""),
 }
 
 

@@ -144,6 +144,7 @@ stages:
       - data/runs/best/twitch
       - data/runs/best/wordnet
       - data/runs/best/zinc-bonds
+      - data/runs/best/peptides-func
       - data/scores/folds
       - data/scores/ablation/counties.json
       - data/scores/ablation/pasadena.json
@@ -232,7 +233,6 @@ stages:
       - data/runs/best/cornell
       - data/runs/best/minesweeper
       - data/runs/best/zinc
-      - data/runs/best/peptides-func
       - data/scores/ablation/cora.json
       - data/scores/ablation/texas.json
       - data/scores/ablation/minesweeper.json

@@ -9,6 +9,7 @@ RUNS = {  # Where the scores are, what is heard besides the features, and the be
     "wordnet": ("runs/best/wordnet/metrics.json", "labels, edges, words", ""),
     "minesweeper": ("scores/folds/minesweeper-labels.json", "labels", "0.979 (tuned GCN, without labels as input)"),
     "zinc": ("runs/best/zinc-bonds/metrics.json", "bonds", "0.094 (CIN-small, with bonds)"),
+    "peptides-func": ("runs/best/peptides-func/metrics.json", "bonds", "about 0.73 (with bonds)"),
 }
 TABLES = ("counties", "pasadena", "twitch", "wordnet")
 
@@ -26,9 +27,10 @@ def main() -> None:
     write(
         "hearing.md",
         "# Hearing more",
-        "Made by `dvc repro pipeline/dvc.yaml:hearing-report`. [The method and its limits](../docs/beyond-the-paper.md). "
-        "The four tables have splits of our own, so no published figure applies to them. A blend's epochs are its "
-        "network's, and its parameters include its trees' leaves.",
+        "Made by `dvc repro pipeline/dvc.yaml:hearing-report`. "
+        "[The method and its limits](../docs/beyond-the-paper.md). "
+        "The four tables have splits of our own, so no published figure applies to them. Trees' epochs are "
+        "rounds, and their parameters are leaves. A blend's epochs are its network's.",
         table(["data", "also hears", "metric", "validation", "test", "best published", "budget"], rows),
         "## Ablations",
         "Each row changes one thing and tunes nothing else, with seed 0. `counties` and `pasadena` use trees alone, at "

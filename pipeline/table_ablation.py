@@ -21,7 +21,7 @@ LONG: dict[str, dict[str, Any]] = {
     "60 hops: equal products": {"method": "hops", "steps": 60},
     "768 hops: equal reach": {"method": "hops", "steps": 768},
 }
-"""96 steps of the wave take 60 products. Its widest window is heat at the time 256, and that over 768 hops spans 256."""
+"""96 steps of the wave take 60 products. Its widest window is heat at time 256, and that over 768 hops spans 256."""
 SIGNALS: dict[str, dict[str, dict[str, Any]]] = {
     "counties": LONG,
     "pasadena": LONG,

@@ -69,11 +69,20 @@ def table_of(values: dict[str, Any], origin: str) -> Table:
     )
     listed = {}
     for name, column in table.columns.items():
-        if not is_numeric(column.type) and not numerals.looks_numeric(column).any() and not table.is_empty(name):
+        if not is_numeric(column.type) and _is_words(column):
             categories = pa.array(sorted(set(column.to_pylist()) - {""}), pa.string())
             codes = pc.index_in(column, categories).combine_chunks()
             listed[name] = pa.chunked_array([pa.DictionaryArray.from_arrays(codes, categories)])
     return replace(table, columns=table.columns | listed)
+
+
+def _is_words(column: pa.ChunkedArray) -> bool:
+    """Whether text has no numbers in it, or only whole ones beside real words, as chromosomes do."""
+    numbers = numerals.looks_numeric(column)
+    if not numbers.any():
+        return bool(pc.any(pc.not_equal(column, "")).as_py())
+    words = ~(numbers | numerals.is_missing(column) | numerals.matches(column, numerals.CENSORED))
+    return bool(words.any() and numerals.matches(column, r"^\d+$")[numbers].all())
 
 
 def categories_of(codes: np.ndarray) -> pa.DictionaryArray:
@@ -128,10 +137,12 @@ def read_targets(values: Any, items: int, settings: DataSettings) -> targets.Tar
     if values is None:
         return np.zeros((items, 0)), {}
     parts = _by_column(untracked(values), "targets")
+    if not parts:
+        return np.zeros((items, 0)), {}
     table = table_of({"y" if len(parts) == 1 else f"y{i}": part for i, part in enumerate(parts)}, "the targets")
     if not all(is_numeric(column.type) or table.is_empty(name) for name, column in table.columns.items()):
         return targets.read_targets(table, table.names, settings.task)
-    numbers = np.column_stack([table.numbers(name)[0] for name in table.names] or [np.zeros((items, 0))])
+    numbers = np.column_stack([table.numbers(name)[0] for name in table.names])
     present = np.unique(numbers[~np.isnan(numbers)])
     is_integer = len(table.columns) == 1 and pa.types.is_integer(table.columns[table.names[0]].type)
     is_two_valued = set(present) <= {0, 1} or set(present) == {-1, 1}

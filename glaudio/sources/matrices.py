@@ -130,7 +130,11 @@ def _square(table: Table, columns: list[str], names: Sequence[str], needs_eviden
     """A few rows of an edge list may be square too, but not with zeros down the diagonal or with so many."""
     values, other = map(np.column_stack, zip(*map(table.numbers, columns), strict=True))
     values = np.nan_to_num(values, nan=0, posinf=np.inf, neginf=-np.inf)
-    is_evident = not values.diagonal().any() or (len(values) > 3 and (values == 0).mean() > 1 / 3) or len(values) > 10
+    is_hollow, zeros = not values.diagonal().any(), (values == 0).mean()
+    if len(values) == 3:  # The shape of three weighted edges.
+        is_evident = is_hollow and ((values == values.T).all() or np.isin(values, (0, 1)).all())
+    else:
+        is_evident = is_hollow or zeros > 1 / 3 or len(values) > 10
     if other.any() or (needs_evidence and not is_evident):
         return None
     log.info(f"Read {table.origin} as an adjacency matrix. --from-column and --to-column read it as an edge list.")

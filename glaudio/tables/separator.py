@@ -40,7 +40,10 @@ def layout(text: str, origin: str, given: str | None) -> Layout:
         mark = _best_explanation(regular, lines[half:], cut, origin)
         return Layout(mark, widths[mark][-1])
     # Text may hold evenly spaced words, so a mark that is in most lines is preferred, even where some are ragged.
-    marks = [mark for mark in common if mark != SPACES and (mark != "\t" or regular != [SPACES])]
+    marks = [mark for mark in common if mark != SPACES]
+    if regular == [SPACES]:  # Unless it is a tab, which is a space too, or a decimal comma.
+        words = [word for line in lines[half:] for word in _cells(line, SPACES)]
+        marks = [mark for mark in marks if not all(_makes_sense(mark, word, SPACES) for word in words)]
     if regular and (regular != [SPACES] or not marks) and 2 * cut[regular[0]] >= len(lines):
         return Layout(regular[0], usual[regular[0]])
     if marks:
@@ -74,8 +77,8 @@ def _best_explanation(marks: list[str], lines: list[str], cut: dict[str, int], o
     Failing that, the one that cuts the header too.
     """
     cells = {mark: [cell for line in lines for cell in _cells(line, mark)] for mark in marks}
-    if "\t" in marks and SPACES in marks and cells["\t"] == cells[SPACES]:
-        marks = [mark for mark in marks if mark != SPACES]
+    if any(all(len(cell.split()) < 2 for cell in cells[mark]) for mark in marks if mark != SPACES):
+        marks = [mark for mark in marks if mark != SPACES]  # The spaces only pad another mark.
     sensible = [
         mark
         for mark in marks

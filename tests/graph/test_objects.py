@@ -33,6 +33,7 @@ def labelled(targets, **options):
         (list(range(40)), tuple(map(str, range(40))), range(40)),
         ([True, False, True], ("0", "1"), [1, 0, 1]),
         (["b", "B", NAN, "a"], ("B", "a", "b"), [2, 0, NAN, 1]),
+        (["2", "X", "1"], ("1", "2", "X"), [1, 2, 0]),
         (["10", "2", ""], ("2", "10"), [1, 0, NAN]),
         (pd.Series(["v", None, "u"], dtype="string"), ("u", "v"), [1, NAN, 0]),
         (pd.Series([3, None, 7], dtype="Int64"), ("3", "7"), [0, NAN, 1]),
