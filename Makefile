@@ -31,7 +31,7 @@ bench: .venv/dev
 	$(BIN)/python -m benchmarks $(ONLY)
 
 experiments: dvc .venv/dev
-	$(BIN)/dvc repro $(addprefix pipeline/dvc.yaml:,paper-report best best-report study picture)
+	$(BIN)/dvc repro $(addprefix pipeline/dvc.yaml:,paper-report best-report study picture)
 
 results:
 	mkdir -p results

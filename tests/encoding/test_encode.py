@@ -102,6 +102,27 @@ def test_the_budget_that_a_refusal_names_is_enough_and_is_kept():
     assert peak < needed < Path("s.h5").stat().st_size / 3
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"play_labels": True, "steps": 70, "layout": "compact", "laplacian": "random-walk"},
+        {"channels": 60, "scale": "quantile"},
+    ],
+)
+def test_labels_and_projections_keep_to_the_least_budget_that_is_accepted(options):
+    graph, memory = Graph.from_scipy(adjacency(nx.cycle_graph(2000)), noise(2000, 100), np.arange(2000) % 30), 1e6
+    glaudio.encode(Graph.from_scipy(SHAPES["path"], noise(70, 100), np.arange(70) % 2), "warm.h5", **options)
+    while not Path("s.h5").exists():
+        tracemalloc.start()
+        try:
+            glaudio.encode(graph, "s.h5", memory=int(memory), **options)
+        except GLAudioError as refusal:
+            memory = float(re.search(r"--memory ([\d.]+)MB", str(refusal))[1]) * 1e6
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert memory / 5 < peak < memory
+
+
 def test_an_output_larger_than_the_disk_is_refused_and_the_earlier_one_stays(monkeypatch):
     earlier = glaudio.encode(WIDE, "s.h5", steps=2).read_bytes()
     usage = shutil.disk_usage(".")._replace(free=10**6)
