@@ -122,18 +122,18 @@ stages:
       outs:
         - data/scores/folds/${item}.json
 
-  table-ablation:
-    foreach: ${table-recipes}
+  hearing-ablation:
+    foreach: [counties, pasadena, twitch, wordnet, zinc-bonds]
     do:
       wdir: ..
-      cmd: python -m pipeline.table_ablation ${key}
+      cmd: python -m pipeline.hearing_ablation ${item}
       deps:
-        - data/graphs/${item}.h5
+        - data/graphs/best/${item}.h5
         - glaudio
-        - pipeline/table_ablation.py
-        - pipeline/recipes/${item}.yaml
+        - pipeline/hearing_ablation.py
+        - pipeline/recipes/best/${item}.yaml
       outs:
-        - data/scores/ablation/${key}.json
+        - data/scores/ablation/${item}.json
 
   hearing-report:
     wdir: ..
@@ -150,6 +150,7 @@ stages:
       - data/scores/ablation/pasadena.json
       - data/scores/ablation/twitch.json
       - data/scores/ablation/wordnet.json
+      - data/scores/ablation/zinc-bonds.json
       - pipeline/hearing_report.py
     outs: [data/reports/hearing.md]
 

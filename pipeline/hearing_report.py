@@ -1,4 +1,4 @@
-"""The recipes that hear labels, edges, words or bonds, and the ablations on the tables."""
+"""The recipes that hear labels, edges, words or bonds, and their ablations."""
 
 from pipeline.reporting import budget, load, score, table, write
 
@@ -11,7 +11,7 @@ RUNS = {  # Where the scores are, what is heard besides the features, and the be
     "zinc": ("runs/best/zinc-bonds/metrics.json", "bonds", "0.094 (CIN-small, with bonds)"),
     "peptides-func": ("runs/best/peptides-func/metrics.json", "bonds", "about 0.73 (with bonds)"),
 }
-TABLES = ("counties", "pasadena", "twitch", "wordnet")
+ABLATED = ("counties", "pasadena", "twitch", "wordnet", "zinc-bonds")
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
         rows.append([name, heard, run["metric"], score(run, "val"), f"**{score(run)}**", published, budget(run)])
     ablations = [
         [name, label, score(metrics, "val"), score(metrics)]
-        for name in TABLES
+        for name in ABLATED
         for label, metrics in load(f"scores/ablation/{name}.json").items()
     ]
     write(
@@ -34,7 +34,7 @@ def main() -> None:
         table(["data", "also hears", "metric", "validation", "test", "best published", "budget"], rows),
         "## Ablations",
         "Each row changes one thing and tunes nothing else, with seed 0. `counties` and `pasadena` use trees alone, at "
-        "a rate of 0.1, and `wordnet` has 2 epochs. The row without a wave has no labels either.",
+        "a rate of 0.1, `wordnet` has 2 epochs, and `zinc-bonds` 5. The row without a wave has no labels either.",
         table(["data", "change", "validation", "test"], ablations),
     )
 

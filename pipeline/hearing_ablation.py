@@ -1,6 +1,6 @@
-"""What each idea gives on a table: its recipe with one thing taken away at a time, on one seed and a small budget.
+"""What each idea gives: a recipe that hears more, with one thing taken away at a time, on one seed and a small budget.
 
-python -m pipeline.table_ablation counties
+python -m pipeline.hearing_ablation counties
 """
 
 import sys
@@ -12,9 +12,16 @@ from pipeline.reporting import store
 from pipeline.trials import encoded
 
 TREES = {"decoder": "trees", "learning_rate": 0.1, "patience": 20}
-BUDGETS: dict[str, dict[str, Any]] = {"counties": TREES, "pasadena": TREES, "twitch": {}, "wordnet": {"epochs": 2}}
+BUDGETS: dict[str, dict[str, Any]] = {
+    "counties": TREES,
+    "pasadena": TREES,
+    "twitch": {},
+    "wordnet": {"epochs": 2},
+    "zinc-bonds": {"epochs": 5},
+}
 NO_LABELS = {"play_labels": False}
 LONG: dict[str, dict[str, Any]] = {
+    "no labels": NO_LABELS,
     "no quantiles": {"scale": "standard"},
     "the renormalized operator": {"laplacian": "renormalized"},
     "a wave of 16 steps": {"steps": 16},
@@ -25,8 +32,9 @@ LONG: dict[str, dict[str, Any]] = {
 SIGNALS: dict[str, dict[str, dict[str, Any]]] = {
     "counties": LONG,
     "pasadena": LONG,
-    "twitch": {"no quantiles": {"scale": "standard"}, "8 hops": {"method": "hops"}},
-    "wordnet": {"12 hops": {"method": "hops"}},
+    "twitch": {"no labels": NO_LABELS, "no quantiles": {"scale": "standard"}, "8 hops": {"method": "hops"}},
+    "wordnet": {"no labels": NO_LABELS, "12 hops": {"method": "hops"}},
+    "zinc-bonds": {},
 }
 
 
@@ -38,7 +46,7 @@ def without_edge_channels(graph: Graph) -> Graph:
 def main(name: str) -> None:
     graph, recipe = Graph.load(f"data/graphs/best/{name}.h5"), f"pipeline/recipes/best/{name}.yaml"
     budget, scores = BUDGETS[name] | {"repeats": 1}, {}
-    changes = {"the recipe": {}, "no labels": NO_LABELS} | SIGNALS[name]
+    changes = {"the recipe": {}} | SIGNALS[name]
     for label, signal in changes.items():
         with encoded(graph, recipe, **signal) as train:
             scores[label] = train(**budget)
