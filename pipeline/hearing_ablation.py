@@ -46,7 +46,7 @@ def without_edge_channels(graph: Graph) -> Graph:
 def main(name: str) -> None:
     graph, recipe = Graph.load(f"data/graphs/best/{name}.h5"), f"pipeline/recipes/best/{name}.yaml"
     budget, scores = BUDGETS[name] | {"repeats": 1}, {}
-    changes = {"the recipe": {}} | SIGNALS[name]
+    changes: dict[str, dict[str, Any]] = {"the recipe": {}, **SIGNALS[name]}
     for label, signal in changes.items():
         with encoded(graph, recipe, **signal) as train:
             scores[label] = train(**budget)
