@@ -49,19 +49,15 @@ def with_graphs_in_names(links: Links, nodes: Table, id_column: str, column: str
 
 
 def _prefixed(table: Table, graph_column: str, names: tuple[str, ...]) -> Table:
-    for name in (graph_column, *names):
-        if (index := pc.index(table.text(name), "").as_py()) >= 0:
-            raise table.empty_identifier(index, name)
-    joined = {name: pc.binary_join_element_wise(table.text(graph_column), table.text(name), ":") for name in names}
+    graphs = table.filled(graph_column)
+    joined = {name: pc.binary_join_element_wise(graphs, table.filled(name), ":") for name in names}
     return replace(table, columns=table.columns | joined)
 
 
 def by_graph(nodes: Table, column: str, graphs: Table | None) -> tuple[Table, np.ndarray, pa.ChunkedArray]:
     """The nodes graph by graph, where each graph starts, and the graphs' names: as ``graphs`` lists them, or as met."""
     own = nodes.require(column, "--graph-column")
-    cells = nodes.text(own)
-    if (index := pc.index(cells, "").as_py()) >= 0:
-        raise nodes.empty_identifier(index, own)
+    cells = nodes.filled(own)
     listed = graphs.require(column, "--graph-column") if graphs else ""
     names = graphs.identifiers(listed) if graphs else pa.chunked_array([pc.unique(cells)])
     codes = pc.index_in(cells, names).fill_null(-1).to_numpy()

@@ -82,11 +82,12 @@ def _read(settings: DataSettings, like: Schema | None) -> tuple[Links, Table | N
     if nodes.has_header:
         settings.forbid(["node_header"], f"to {nodes.origin}, whose columns have names")
     table = headed(node_table.NodeEvidence(nodes, edge_table, settings, like), settings.node_header)
+    candidates = node_table.possible_identifiers(table)
 
     @cache
     def is_node(cell: str) -> bool:
         is_row = table.is_indexed and cell.isdecimal() and len(cell) < 18 and int(cell) < len(table)
-        return is_row or any(table.holds(name, cell) for name in node_table.possible_identifiers(table))
+        return is_row or any(table.holds(name, cell) for name in candidates)
 
     return edges if isinstance(edges, Links) else edge_list.links_of(edges, settings, is_node), table
 

@@ -153,11 +153,16 @@ class Table:
     def _may_be_evidence(self, name: str, column: pa.ChunkedArray) -> bool:
         return name not in self.textual and not is_numeric(column.type)
 
-    def identifiers(self, name: str) -> pa.ChunkedArray:
-        """A column that must be filled, and different in every row."""
+    def filled(self, name: str) -> pa.ChunkedArray:
+        """A column of identifiers, which may repeat but not be empty."""
         names = self.text(name)
         if (index := pc.index(names, "").as_py()) >= 0:
             raise self.empty_identifier(index, name)
+        return names
+
+    def identifiers(self, name: str) -> pa.ChunkedArray:
+        """A column that must be filled, and different in every row."""
+        names = self.filled(name)
         firsts = pc.index_in(names, names).to_numpy()
         repeats = firsts != np.arange(len(self))
         if repeats.any():

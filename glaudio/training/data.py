@@ -19,7 +19,7 @@ STATISTICS_VALUES = 1 << 25
 class Data:
     def __init__(self, signals: Signals, task: Task, machine: Machine, job: str) -> None:
         """``job`` is what a message about too little memory calls the work."""
-        self.signals, self.task, self.machine, self.job = signals, task, machine, job
+        self.signals, self.task, self.machine = signals, task, machine
         self.device = device_named(machine.device)
         self.memory = data_budget(signals, machine.memory, job)
         self._neighbourhoods: dict[tuple[int, int], Neighbourhoods] = {}

@@ -40,6 +40,13 @@ class Task:
     def outputs(self) -> int:
         return len(self.schema.classes[0] if self.schema.has_one_class else self.schema.targets)
 
+    def centre_and_scale(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What standardises each of these training targets. Classes stay as they are."""
+        if self.schema.task != "regression":
+            return np.zeros(targets.shape[1]), np.ones(targets.shape[1])
+        known = np.ma.masked_invalid(targets)
+        return known.mean(0).filled(0), np.ma.masked_equal(known.std(0), 0).filled(1)
+
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         """The sum over items of the mean over targets: cross-entropy, or the absolute error."""
         if self.schema.has_one_class:

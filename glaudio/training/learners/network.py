@@ -67,12 +67,12 @@ class Network(Learner):
         return Loop(predictor, lesson.training, targets, *feeds)
 
     def _joined(self, data: Data, *splits: np.ndarray) -> tuple[Predictor, list[Feed]]:
-        self.model.attach(data.signals.basis)
         local = data.neighbourhoods(self.model.settings)
         predictor = Predictor(self.model.to(data.device), data.task, local, data.signals.extras, self.bfloat16)
         return predictor, data.feeds(self.model, *splits, held=local.nbytes if local else 0)
 
     def predict(self, data: Data, items: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        self.model.attach(data.signals.basis)
         predictor, (feed,) = self._joined(data, items)
         for chosen, outputs in predictor.stream(feed):
             yield chosen, predictor.predictions(outputs)
@@ -85,9 +85,8 @@ class Network(Learner):
     def load(cls, weights: dict[str, Tensor], settings: ModelSettings, spec: SignalSpec) -> Self:
         with torch.random.fork_rng([]):
             if not decoders.is_users_own(settings.decoder):
-                with torch.device(
-                    "meta"
-                ):  # Sizes from a damaged record could be huge, so they are tried without memory.
+                # Sizes from a damaged record could be huge, so they are first tried without memory.
+                with torch.device("meta"):
                     shapes = {name: value.shape for name, value in model_for(settings, spec).state_dict().items()}
                 if shapes != {name: value.shape for name, value in weights.items()}:
                     raise MisfitError
@@ -110,7 +109,6 @@ def _calibrate(model: Model, data: Data, train: np.ndarray) -> None:
     model.typical_size.fill_(signals.labels.spans(train)[1].mean())
     if model.extras is not None and signals.extras is not None:
         model.extras.fit(torch.from_numpy(signals.extras[train]))
-    if signals.schema.task == "regression":
-        targets = np.ma.masked_invalid(signals.targets[train])
-        model.target_mean.copy_(torch.from_numpy(targets.mean(0).filled(0)))
-        model.target_scale.copy_(torch.from_numpy(np.ma.masked_equal(targets.std(0), 0).filled(1)))
+    centre, scale = data.task.centre_and_scale(signals.targets[train])
+    model.target_mean.copy_(torch.from_numpy(centre))
+    model.target_scale.copy_(torch.from_numpy(scale))

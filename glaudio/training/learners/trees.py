@@ -64,10 +64,7 @@ class Trees(Learner):
         require_memory(data.machine.memory - data.memory + 1.25 * held, data.machine.memory, "Trees on this file")
         data.calibrate(tabulator.frontend, train)
         tables = [tabulator.table(data, items, data.memory - held) for items in (train, val)]
-        centre, scale = np.zeros(targets.shape[1]), np.ones(targets.shape[1])
-        if data.task.schema.task == "regression":
-            known = np.ma.masked_invalid(targets[train])
-            centre, scale = known.mean(0).filled(0), np.ma.masked_equal(known.std(0), 0).filled(1)
+        centre, scale = data.task.centre_and_scale(targets[train])
         labels = [(targets[items] - centre) / scale for items in (train, val)]
         parameters = _parameters(options, data.task, tables[0].shape, lesson.seed)
         boosters = [_boosted(tables, [part[:, i] for part in labels], parameters, options) for i in range(len(centre))]
