@@ -16,7 +16,7 @@ from glaudio.encoding.choices import with_choices
 from glaudio.encoding.chorus import Chorus
 from glaudio.graph.features import dense
 from glaudio.graph.laplacian import laplacian
-from glaudio.settings import SignalSettings
+from glaudio.settings import Layout, SignalSettings
 from glaudio.waves import chebyshev
 from glaudio.waves.methods import solver_for
 
@@ -76,7 +76,7 @@ def series(path: Path, output: Path, options: dict[str, Any]) -> Work:
     return work
 
 
-def ours(path: Path, output: Path, options: dict[str, Any], layout: str = "samples") -> Work:
+def ours(path: Path, output: Path, options: dict[str, Any], layout: Layout = "samples") -> Work:
     encode = glaudio.encode
     return lambda: stored_nodes(encode(path, output, layout=layout, **options), CHECKED)
 

@@ -5,7 +5,7 @@ A default of ``None`` means that the value is chosen from the data.
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -17,9 +17,15 @@ from pydantic import (
     WrapValidator,
     model_validator,
 )
+from pydantic_core import to_jsonable_python
 from ruamel.yaml import YAML, YAMLError
 
 from glaudio.errors import GLAudioError, suggestion
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from pandas import DataFrame
 
 WIDE = 128
 """Inputs with more channels than this, such as bags of words, get defaults of their own."""
@@ -38,11 +44,22 @@ def _path_or_data(value: Any, as_path: Callable[[Any], Path]) -> Any:
     return value if hasattr(value, "shape") else as_path(value).expanduser()
 
 
+def _smiles_as_table(value: object) -> object:
+    """A list, an array or a Series of SMILES, as a DataFrame."""
+    if not (isinstance(value, list | tuple) or getattr(value, "ndim", None) == 1):
+        return value
+    import pandas as pd
+
+    return pd.DataFrame({"smiles": value}, dtype=object)
+
+
 def _separator_name(value: object) -> object:
     names = {",": "comma", ";": "semicolon", "|": "bar", "\t": "tab", "\\t": "tab", " ": "space"}
     return names.get(value, _folded(value)) if isinstance(value, str) else value
 
 
+Source: TypeAlias = "str | PathLike[str] | DataFrame"
+"""A table, as a program passes it."""
 AnyCase = BeforeValidator(_folded)
 ColumnName = Annotated[str, Field(coerce_numbers_to_str=True)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
@@ -53,11 +70,22 @@ Method = Annotated[Literal["chebyshev", "spectral", "leapfrog", "verlet", "hops"
 Laplacian = Annotated[Literal["renormalized", "random-walk", "normalized", "combinatorial"], AnyCase]
 Activation = Annotated[Literal["relu", "leaky_relu", "gelu", "tanh"], AnyCase]
 Direction = Annotated[Literal["forward", "backward", "both"], AnyCase]
+Scale = Annotated[Literal["auto", "none", "rows", "standard", "quantile"], AnyCase]
+Layout = Annotated[Literal["samples", "compact"], AnyCase]
+Fill = Annotated[Literal["mean", "median", "zero"], AnyCase]
+SplitKind = Annotated[Literal["random", "scaffold", "balanced-scaffold", "time"], AnyCase]
+Metric = Annotated[Literal["accuracy", "f1", "roc_auc", "average_precision", "mae", "rmse", "r2"], AnyCase]
+Fold = Annotated[Annotated[int, Field(ge=0)] | Literal["all"], AnyCase]
 TaskRequest = Annotated[Literal["auto", "classification", "multiclass", "binary", "multilabel", "regression"], AnyCase]
 
 
 def _setting(default: Any, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
+
+
+def _differs(value: Any, default: Any) -> bool:
+    """A DataFrame cannot be compared with ``None``."""
+    return value is not None and (default is None or value != default)
 
 
 class Section(BaseModel):
@@ -80,11 +108,15 @@ class Section(BaseModel):
 
     def forbid(self, names: Iterable[str], reason: str) -> None:
         """Refuse any of these settings that is not at its default, since it would have no effect."""
-        defaults = type(self)()
+        changes = self.changes()
         for name in names:
-            value, default = getattr(self, name), getattr(defaults, name)
-            if value is not None and (default is None or value != default):
+            if name in changes:
                 raise GLAudioError(f"{flag(name)} does not apply {reason}. Leave it out.")
+
+    def changes(self) -> dict[str, Any]:
+        """The settings that are not at their defaults."""
+        defaults = type(self)()
+        return {name: value for name, value in self if _differs(value, getattr(defaults, name))}
 
     def filled(self, **defaults: Any) -> Self:
         """A copy in which settings that are still open take these values."""
@@ -100,8 +132,10 @@ class DataSettings(Section):
         None, "A .npy or sparse .npz file of more features, with a row for each node."
     )
     graphs: PathOrData | None = _setting(None, "A table of graphs: the --graph-column, targets and an optional split.")
-    molecules: PathOrData | None = _setting(None, "A table with a SMILES column, or a .smi or SDF file.")
-    target: Names = _setting((), "A column to predict. Repeat for several.")
+    molecules: Annotated[PathOrData | None, BeforeValidator(_smiles_as_table)] = _setting(
+        None, "A table with a SMILES column, or a .smi or SDF file."
+    )
+    target: Names = _setting((), "A column to predict, or 'all'. Repeat for several.")
     task: TaskRequest = _setting("auto", "How to read the targets.")
     id_column: ColumnName | None = _setting(None, "The identifier column. Default: the one that matches the edges.")
     from_column: ColumnName | None = _setting(None, "The column of each edge's first end. Default: found.")
@@ -120,13 +154,14 @@ class DataSettings(Section):
     extra: Names = _setting((), "A column of values of a whole graph or molecule. Repeat for several.")
     bonds: bool = _setting(False, "Add channels for bond order, conjugation, rings, E/Z and chirality.")
     descriptors: bool = _setting(False, "Add RDKit's descriptors and Morgan counts of each whole molecule.")
-    fill_missing: Annotated[Literal["mean", "median", "zero"], AnyCase] | None = _setting(
-        None, "Fill empty numeric feature cells. Default: refuse them."
+    fill_missing: Fill | None = _setting(None, "Fill empty numeric feature cells. Default: refuse them.")
+    guess_columns: bool = _setting(
+        False, "Read columns of dates and of free text as such, leave out identifiers, and fill gaps with the median."
     )
     skip_invalid: bool = _setting(False, "Leave out SMILES that do not parse.")
-    split: Annotated[Literal["random", "scaffold"], AnyCase] | None = _setting(
-        None, "Make a new split. Default: the table's 'split' column, else random."
-    )
+    split: SplitKind | None = _setting(None, "Make a new split. Default: the table's 'split' column, else random.")
+    time_column: ColumnName | None = _setting(None, "The dates or numbers that order a split by time.")
+    folds: int | None = _setting(None, "Make this many splits, for cross-validation.", ge=2, le=100)
     split_seed: int = _setting(0, "Seed of a new split.", ge=0)
     edge_header: bool | None = _setting(None, "Whether the edge list has a header. Default: detected.")
     node_header: bool | None = _setting(None, "Whether the node table has a header. Default: detected.")
@@ -137,6 +172,19 @@ class DataSettings(Section):
     decimal: Literal[".", ","] | None = _setting(None, "The tables' decimal mark. Default: detected.")
     encoding: str = _setting("utf-8", "The tables' text encoding.")
 
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.split == "time" and not self.time_column:
+            raise ValueError("--split time needs --time-column, the column that says when each item is from.")
+        if self.time_column and self.split not in (None, "time"):
+            raise ValueError(f"--time-column does not apply to --split {self.split}. Leave one out.")
+        return self
+
+    @property
+    def new_split(self) -> str | None:
+        """The kind of split that was asked for in place of the table's own."""
+        return self.split or ("time" if self.time_column else "random" if self.folds else None)
+
 
 class SignalSettings(Section):
     method: Method = _setting("chebyshev", "How the wave is computed.")
@@ -144,7 +192,7 @@ class SignalSettings(Section):
     step_size: float | None = _setting(None, "Time between samples. Default: 1/sqrt(bound on lambda_max).", gt=0)
     laplacian: Laplacian = _setting("renormalized", "The operator.")
     shift: bool = _setting(False, "Add the identity to the operator (the paper's self loops).")
-    scale: Annotated[Literal["auto", "none", "rows", "standard", "quantile"], AnyCase] = _setting(
+    scale: Scale = _setting(
         "auto", "Scale features to unit-length rows, standardise each channel, or make each normal by its quantiles."
     )
     channels: int | None = _setting(None, "Project wide features onto this many singular vectors.", ge=1, le=4096)
@@ -158,9 +206,7 @@ class SignalSettings(Section):
         "chebyshev", "What becomes of the input that the modes miss."
     )
     tolerance: float = _setting(1e-6, "Accuracy of Chebyshev series and of the compact basis.", ge=1e-12, le=0.1)
-    layout: Annotated[Literal["samples", "compact"], AnyCase] = _setting(
-        "samples", "Store samples, or coefficients in a small basis of time functions."
-    )
+    layout: Layout = _setting("samples", "Store samples, or coefficients in a small basis of time functions.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -178,7 +224,10 @@ class SignalSettings(Section):
 class ModelSettings(Section):
     decoder: str = _setting(
         "auto",
-        "auto, mlp, window, rnn, lstm, gru, cornn, oscillator, transformer, ssm, trees, blend, or my_module:MyClass.",
+        "auto, mlp, window, rnn, lstm, gru, cornn, oscillator, transformer, ssm, trees, gp, blend, or module:Class.",
+    )
+    members: tuple[dict[str, Any], ...] = _setting(
+        (), "A blend's learners: each one's model and training settings, and its share.", max_length=64
     )
     width: int | None = _setting(None, "The decoder's width.", ge=1, le=16_384)
     depth: int | None = _setting(None, "The decoder's layers.", ge=0, le=256)
@@ -242,9 +291,11 @@ class TrainingSettings(Section):
     consistency_batch_size: int = _setting(256, "Unlabelled nodes in a step.", ge=1)
     seed: int = _setting(0, "The first seed.", ge=0, lt=2**62)
     repeats: int = _setting(1, "Seeds to run, counting up from --seed.", ge=1)
-    fold: Annotated[Annotated[int, Field(ge=0)] | Literal["all"], AnyCase] = _setting(
-        0, "The split to use: its number, or 'all'."
-    )
+    fold: Fold = _setting(0, "The split to use: its number, or 'all'.")
+    metric: Metric | None = _setting(None, "The score to choose by and to report. Default: by the task.")
+    balance: bool = _setting(False, "Weight the loss so that every class counts the same.")
+    ensemble: int = _setting(1, "Average this many models, and give their spread with each prediction.", ge=1, le=100)
+    max_steps: int | None = _setting(None, "Stop after this many updates or rounds, as `fit` does on time.", ge=1)
     bfloat16: bool = _setting(False, "Run the model's matrix products in bfloat16.")
 
 
@@ -261,14 +312,31 @@ class Machine(Budget):
     device: str = _setting("auto", "cpu, cuda or cuda:N. Default: CUDA when present.")
 
 
+class Effort(Section):
+    minutes: float = _setting(5, "The time to spend, reading the files included.", gt=0, le=100_000)
+
+
 RECIPE_SECTIONS: dict[str, type[Section]] = {
     "data": DataSettings,
     "signal": SignalSettings,
     "model": ModelSettings,
     "training": TrainingSettings,
 }
-DECODERS_OWN = ("depth", "activation", "direction", "dt", "decoder_options")
+DECODERS_OWN = ("depth", "activation", "direction", "dt", "decoder_options", "members")
 """A recipe's values for these go with its decoder, when a flag swaps that for another."""
+TABLE_LEARNERS = ("trees", "gp")
+"""They read a row for each item, and are no networks."""
+SELECTION = ("samples", "stride", "windows")
+"""The model settings that say what is read of a signal. They apply to every learner."""
+FOR_THE_RUN = ("seed", "repeats", "fold", "metric", "balance", "ensemble")
+"""The training settings that apply to every learner."""
+FOR_READING = (
+    *("edges", "nodes", "features", "graphs", "molecules", "data_dir"),
+    *("id_column", "from_column", "to_column", "smiles_column", "weight_column", "graph_column", "repeated"),
+    *("exact_ids", "edge_header", "node_header", "molecule_header", "separator", "sheet", "node_sheet"),
+    *("decimal", "encoding", "fill_missing"),
+)
+"""The data settings that say where files and columns are. A trained model knows the rest."""
 S = TypeVar("S", bound=Section)
 
 
@@ -287,6 +355,18 @@ def read_recipe(path: Path) -> dict[str, dict[str, Any]]:
         name: _keyed(values or {}, RECIPE_SECTIONS[name].model_fields, f"section '{name}' of {path}")
         for name, values in sections.items()
     }
+
+
+def write_recipe(path: Path, sections: Mapping[str, Mapping[str, Any]], comment: str) -> None:
+    with path.open("w", encoding="utf-8") as stream:
+        stream.writelines(f"# {line}\n" for line in comment.splitlines())
+        YAML().dump(to_jsonable_python(sections), stream)
+
+
+def keywords(arguments: Mapping[str, Any], *sections: type[Section]) -> dict[str, Any]:
+    """A public function's ``locals()`` as options: its ``**options``, and those of its keywords that are settings."""
+    names = [name for section in sections for name in section.model_fields if arguments.get(name) is not None]
+    return {name: arguments[name] for name in names} | arguments["options"]
 
 
 def _keyed(values: object, known: Mapping[str, Any], place: str) -> dict[str, Any]:
@@ -314,10 +394,10 @@ class Request:
         self._recipe = read_recipe(Path(recipe)) if recipe else {}
         self._options = options
         model = self._recipe.get("model", {})
-        if options.get("decoder") == "trees" != model.get("decoder"):  # Little of a network's recipe applies.
-            training = self._recipe.get("training", {})
-            self._recipe["model"] = {name: model[name] for name in model.keys() & {"samples", "stride", "windows"}}
-            self._recipe["training"] = {name: training[name] for name in training.keys() & {"seed", "repeats", "fold"}}
+        if options.get("decoder") in TABLE_LEARNERS and options["decoder"] != model.get("decoder"):
+            training = self._recipe.get("training", {})  # Little of a network's recipe applies.
+            self._recipe["model"] = {name: model[name] for name in model.keys() & SELECTION}
+            self._recipe["training"] = {name: training[name] for name in training.keys() & FOR_THE_RUN}
         elif options.get("decoder") not in (None, model.get("decoder", options.get("decoder"))):
             self._recipe["model"] = {name: value for name, value in model.items() if name not in DECODERS_OWN}
 

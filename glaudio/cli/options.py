@@ -12,6 +12,7 @@ from glaudio.settings import Section, flag
 
 Decorator = Callable[[Any], Any]
 METAVARS = {int: "N", float: "X", Path: "PATH"}
+ONLY_IN_RECIPES = ("members",)
 
 
 def output(description: str, required: bool = True) -> Decorator:
@@ -26,9 +27,10 @@ def flags(*sections: type[Section], without: tuple[str, ...] = ()) -> Decorator:
     """An option for every setting. One that is not given arrives as ``None``, so that a recipe can supply it."""
 
     def decorate(command: Any) -> Any:
-        fields = [item for section in sections for item in section.model_fields.items() if item[0] not in without]
-        for name, field in reversed(fields):
-            command = _option(name, field)(command)
+        fields = {name: field for section in sections for name, field in section.model_fields.items()}
+        for name, field in reversed(fields.items()):
+            if name not in (*without, *ONLY_IN_RECIPES):
+                command = _option(name, field)(command)
         return command
 
     return decorate

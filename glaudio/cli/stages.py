@@ -45,6 +45,7 @@ def encode(**arguments: Any) -> None:
 @click.argument("signals")
 @output("The run folder to write.")
 @recipe
+@click.option("--labels-from", metavar="GRAPH", help="A graph file of the same items, with other targets or splits.")
 @flags(ModelSettings, TrainingSettings, Machine)
 def train(**arguments: Any) -> None:
     """Train a decoder on a SIGNALS file. Settings without a stated default are chosen from the data."""

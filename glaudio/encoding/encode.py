@@ -22,7 +22,7 @@ from glaudio.graph import hdf5
 from glaudio.graph.file import read_counts
 from glaudio.graph.graph import Graph
 from glaudio.outputs import AnyPath, claimed
-from glaudio.settings import Cluster, Request, SignalSettings, flag
+from glaudio.settings import Cluster, Laplacian, Layout, Method, Request, Scale, SignalSettings, flag, keywords
 from glaudio.store.run import spec_of
 from glaudio.store.spec import SignalSpec
 from glaudio.store.writer import Writer, filling, lay_out
@@ -40,14 +40,27 @@ def encode(
     *,
     recipe: AnyPath | None = None,
     like: AnyPath | None = None,
+    method: Method | None = None,
+    steps: int | None = None,
+    step_size: float | None = None,
+    laplacian: Laplacian | None = None,
+    scale: Scale | None = None,
+    channels: int | None = None,
+    play_labels: bool | None = None,
+    fold: int | None = None,
+    modes: int | None = None,
+    layout: Layout | None = None,
+    memory: int | str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
     **options: Any,
 ) -> Path:
     """Compute what every node hears, and write it to ``output``.
 
-    ``options`` are the flags of ``glaudio encode``, such as ``method="spectral", steps=32``.
+    The keywords and ``options`` are the flags of ``glaudio encode``.
     ``like`` is a run or a signal file whose wave and scaling are repeated on this graph.
     """
-    request = Request(recipe, options, SignalSettings, Cluster)
+    request = Request(recipe, keywords(locals(), SignalSettings, Cluster), SignalSettings, Cluster)
     cluster, model = request[Cluster], None if like is None else spec_of(like)
     settings = request[SignalSettings] if model is None else _repeated(model, request.given(SignalSettings))
     hdf5.refuse_to_replace_other(output, hdf5.SIGNALS)

@@ -11,6 +11,7 @@ from glaudio.encoding.plan import Plan, Tile
 from glaudio.encoding.terms import Terms
 from glaudio.graph.graph import Graph
 from glaudio.settings import SignalSettings
+from glaudio.store.scaling import Scaling
 from glaudio.waves.crew import Crew
 
 EXPANSION_BYTES = 1 << 22
@@ -20,8 +21,8 @@ EXPANSION_BYTES = 1 << 22
 class InMemory(Job):
     """No file's layout depends on its cut, so its tiles are as wide as the memory allows."""
 
-    def __init__(self, graph: Graph, settings: SignalSettings, memory: int) -> None:
-        super().__init__(graph, settings.but(layout="samples"), None, memory)
+    def __init__(self, graph: Graph, settings: SignalSettings, scaling: Scaling | None, memory: int) -> None:
+        super().__init__(graph, settings.but(layout="samples"), scaling, memory)
         self.signal = np.empty(self.plan.grid.shape, np.float32)
 
     def _cut(self, graph: Graph, memory: int) -> Plan:
@@ -40,9 +41,9 @@ class InMemory(Job):
         crew.each(lambda nodes: terms.expand(nodes, out[nodes]), parts)  # NumPy skips a copy onto itself.
 
 
-def signal_of(graph: Graph, settings: SignalSettings, memory: int) -> np.ndarray:
+def signal_of(graph: Graph, settings: SignalSettings, memory: int, scaling: Scaling | None = None) -> np.ndarray:
     """``(nodes, samples, channels)``. ``memory`` bounds the work, not the result."""
     with one_blas_thread():
-        job = InMemory(graph, settings, memory)
+        job = InMemory(graph, settings, scaling, memory)
         Threads(None).run(job, job.plan.tiles, job.deliver)
     return job.signal

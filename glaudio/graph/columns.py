@@ -165,8 +165,8 @@ def _fill(table: Table, name: str, values: np.ndarray, like: Column | None, sett
 def _categories(table: Table, name: str, is_wanted: bool) -> tuple[str, ...]:
     distinct = pc.unique(table.text(name))
     is_wanted |= pa.types.is_dictionary(table.columns[name].type)
-    better = None if is_wanted else _better_flag(pa.chunked_array([distinct[:1000]]))
-    if len(distinct) > MOST_CATEGORIES or (len(distinct) > max(20, 0.9 * len(table)) and not is_wanted):
+    better = None if is_wanted else better_flag(pa.chunked_array([distinct[:1000]]))
+    if len(distinct) > MOST_CATEGORIES or (are_nearly_all_different(len(distinct), len(table)) and not is_wanted):
         raise GLAudioError(
             f"Column {name!r} of {table.origin} has {len(distinct):,} different values in {len(table):,} rows, so it "
             f"looks like an identifier or free text (the limit is {MOST_CATEGORIES:,}). "
@@ -180,7 +180,11 @@ def _categories(table: Table, name: str, is_wanted: bool) -> tuple[str, ...]:
     return spellings(table, name, exact=is_wanted)
 
 
-def _better_flag(distinct: pa.ChunkedArray) -> str | None:
+def are_nearly_all_different(distinct: int, rows: int) -> bool:
+    return distinct > max(20, 0.9 * rows)
+
+
+def better_flag(distinct: pa.ChunkedArray) -> str | None:
     if numerals.matches(distinct, dates.LOOKS_LIKE_DATE).mean() >= 0.5:
         return "--date"
     return "--text" if numerals.matches(distinct, SENTENCE).mean() >= 0.5 else None

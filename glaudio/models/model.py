@@ -77,6 +77,16 @@ class Model(nn.Module):
 
         For a graph task, ``sizes`` gives the node count of each graph in the batch.
         """
+        return self.head[-1](self.embed(signal, sizes, around, extras)).float()
+
+    def embed(
+        self,
+        signal: Tensor,
+        sizes: Tensor | None = None,
+        around: Neighbourhood | None = None,
+        extras: Tensor | None = None,
+    ) -> Tensor:
+        """``(items, width)``: what the last linear layer reads."""
         x = self.frontend.expand(self.dropout(self.embedding(self.gate(self.input_dropout(signal)))))
         if self.gcn is not None:
             x = torch.cat([x, self.gcn(around)[:, None].expand(-1, x.shape[1], -1)], dim=2)
@@ -90,7 +100,9 @@ class Model(nn.Module):
             heard = total / (self.typical_size if self.settings.pooling == "sum" else sizes[:, None])
         if self.extras is not None:
             heard = heard + self.extras(extras)
-        return self.head(heard).float()
+        for layer in list(self.head)[:-1]:
+            heard = layer(heard)
+        return heard
 
     @property
     def device(self) -> torch.device:

@@ -16,7 +16,8 @@ from glaudio.graph.schema import Column, Schema
 from glaudio.settings import DataSettings
 from glaudio.sources.bonds import CHIRALITY, Bonds
 from glaudio.sources.descriptors import Describer
-from glaudio.sources.smiles import canonical, parse, scaffold
+from glaudio.sources.scaffolds import SCAFFOLD_SPLITS
+from glaudio.sources.smiles import canonical, largest_fragment, parse, scaffold
 
 ATTRIBUTES: dict[str, Callable[[Any], object]] = {
     "element": Chem.Atom.GetSymbol,
@@ -69,7 +70,7 @@ class Molecules:
         self.bonds = Bonds() if settings.bonds or (like and like.edge_columns) else None
         known = like.descriptors if like else ()
         self.describe = Describer(known) if settings.descriptors or known else None
-        self._finds_scaffolds = settings.split == "scaffold"
+        self._split = settings.split
         self.spellings: list[str] = []
         self.scaffolds: list[str] = []
         self.described: list[np.ndarray] = []
@@ -82,8 +83,8 @@ class Molecules:
         self.spellings.append(canonical(molecule))
         if self.bonds:
             self.bonds.add(molecule)
-        if self._finds_scaffolds:
-            self.scaffolds.append(scaffold(molecule))
+        if self._split in SCAFFOLD_SPLITS:
+            self.scaffolds.append(scaffold(molecule if self._split == "scaffold" else largest_fragment(molecule)))
         if self.describe:
             self.described.append(self.describe(molecule))
         return True

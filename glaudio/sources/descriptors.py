@@ -12,13 +12,15 @@ from glaudio.sources.smiles import LARGE
 
 BITS, RADIUS = 1024, 2
 MORGAN = tuple(f"morgan{bit}" for bit in range(BITS))
+SLOW = ("qed",)
+"""It takes a fifth of the time, and is a function of others."""
 
 
 class Describer:
     def __init__(self, like: Sequence[str]) -> None:
         """A run's own names are kept, since RDKit's list changes between its releases."""
         functions = dict(Descriptors.descList)
-        self.names = tuple(like) or (*functions, *MORGAN)
+        self.names = tuple(like) or (*(name for name in functions if name not in SLOW), *MORGAN)
         self._functions = [functions.get(name) for name in self.names[:-BITS]]
         self._morgan = rdFingerprintGenerator.GetMorganGenerator(radius=RADIUS, fpSize=BITS)
 

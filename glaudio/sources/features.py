@@ -15,6 +15,7 @@ from glaudio.graph.features import Features, as_features, dense, side_by_side
 from glaudio.graph.folding import EdgeValues
 from glaudio.graph.schema import Column, Schema
 from glaudio.settings import DataSettings, flag
+from glaudio.sources.guesses import guessed
 from glaudio.sources.matrices import load_sparse
 from glaudio.tables import formats
 from glaudio.tables.packing import first_bytes
@@ -43,14 +44,22 @@ def load_array(source: Any) -> Any:
 
 
 def column_features(
-    table: Table, free: list[str], settings: DataSettings, like: Sequence[Column] | None
+    table: Table, free: list[str], settings: DataSettings, like: Sequence[Column] | None, is_narrow: bool = False
 ) -> tuple[tuple[Column, ...], Features, list[str]]:
-    """The descriptions, the channels, and the table's columns that they came from, of those that are ``free``."""
+    """The descriptions, the channels, and the table's columns that they came from, of those that are ``free``.
+
+    ``is_narrow`` keeps ``--guess-columns`` from columns that would make many channels.
+    """
     if like is None:
         forced = named_kinds(table, settings)
         # An empty column is a channel only if it is to be filled.
         used = [name for name in free if settings.fill_missing or not table.is_empty(name)]
         table = with_written_vectors(table, [name for name in used if name not in forced])
+        if settings.guess_columns:
+            settings, left_out = guessed(
+                table, [n for n in used if n in table.columns and n not in forced], settings, is_narrow
+            )
+            used = [name for name in used if name not in left_out]
         entries = [entry for name in used for entry in ([name] if name in table.columns else table.vectors[name])]
         return *read_features(table, entries, settings), used
     whole = {column.name.casefold() for column in like if column.kind not in ("number", "vector")}
@@ -102,13 +111,13 @@ def edge_features(
         names = others
     elif [name.casefold() for name in settings.edge_feature] == ["all"] and not table.has("all"):
         names = [name for name in others if name != weight]
-        if not names:
+        if not names and not settings.guess_columns:
             settings.forbid(["edge_feature"], f"to {table.origin}, which has no other column")
     else:
         names = table.require_all(settings.edge_feature, "--edge-feature")
     if ends := [name for name in names if name not in others]:
         raise GLAudioError(f"The column {ends[0]!r} holds one end of each edge. Name another --edge-feature.")
-    columns, values, used = column_features(table, names, settings, like.edge_columns if like else None)
+    columns, values, used = column_features(table, names, settings, like.edge_columns if like else None, is_narrow=True)
     return EdgeValues(columns, values), used
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from rdkit import Chem
+from rdkit import Chem, rdBase
 
 from glaudio.errors import GLAudioError, ambiguity
 from glaudio.graph.schema import Schema
@@ -29,6 +29,11 @@ SMI_LINE = re.compile(r"(\S+(?: \|[^|]*\|)?)(?:\s+(.*))?", re.DOTALL)
 
 
 def molecule_table(settings: DataSettings, like: Schema | None) -> tuple[Table, str]:
+    with rdBase.BlockLogs():
+        return _molecule_table(settings, like)
+
+
+def _molecule_table(settings: DataSettings, like: Schema | None) -> tuple[Table, str]:
     with opened(settings.molecules, "molecules") as source:
         if source.format is formats.SDF:
             settings.forbid(["smiles_column"], "to an SDF file")

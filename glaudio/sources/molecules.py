@@ -9,29 +9,32 @@ from tqdm import tqdm
 
 from glaudio.errors import GLAudioError, listing
 from glaudio.graph.columns import named_kinds
+from glaudio.graph.features import Features
 from glaudio.graph.graph import Graph, identifiers
+from glaudio.graph.labels import Labels
 from glaudio.graph.schema import Schema
-from glaudio.graph.splits import TEST, TRAIN, UNUSED, VAL
+from glaudio.graph.splits import UNUSED
+from glaudio.graph.targets import repeated_targets
 from glaudio.settings import DataSettings
 from glaudio.sources.atoms import Molecules
 from glaudio.sources.features import extra_features, require_kinds_used
-from glaudio.sources.labelling import announce_roles, read_split, read_targets, split_columns
+from glaudio.sources.labelling import announce_roles, read_split, read_targets, split_columns, with_all_targets
 from glaudio.sources.molecule_table import molecule_table
-from glaudio.sources.smiles import LIMITS
+from glaudio.sources.reading import Reading
+from glaudio.sources.scaffolds import scaffold_split
+from glaudio.sources.smiles import LIMITS, why_invalid
 from glaudio.tables.table import Table
 
 log = logging.getLogger(__name__)
 
 
 def from_molecules(settings: DataSettings, like: Schema | None) -> Graph:
-    with rdBase.BlockLogs():
-        table, smiles = molecule_table(settings, like)
-        remembered = table.find(like.id_column) if like and like.id_column else None
-        id_column = table.require(settings.id_column, "identifier") if settings.id_column else remembered
-        _require_effect(table, settings, like)
-        read = Molecules(settings, like)
-        texts = tqdm(table.text(smiles).to_pylist(), "molecules", leave=False, disable=None)
-        valid = np.array([read.add(text.strip()) for text in texts])
+    table, smiles = molecule_table(settings, like)
+    remembered = table.find(like.id_column) if like and like.id_column else None
+    id_column = table.require(settings.id_column, "identifier") if settings.id_column else remembered
+    settings = settings if like else with_all_targets(table, settings, [smiles, id_column])
+    _require_effect(table, settings, like)
+    read, valid = _parsed(table, smiles, settings, like)
     _report_invalid(table, smiles, valid, settings.skip_invalid)
     (kept,) = np.nonzero(valid)  # Nothing else is read from the rows that are left out.
     table = table.take(kept).with_text([smiles, id_column, *named_kinds(table, settings)])
@@ -42,8 +45,6 @@ def from_molecules(settings: DataSettings, like: Schema | None) -> Graph:
     extras, values, used = extra_features(
         table, {smiles, id_column, *target_names, *split_columns(rest)}, settings, like
     )
-    if read.describe:
-        values = np.hstack([values, read.described])
 
     columns, edge_columns, features = read.features(like)
     fields |= {"id_column": id_column, "smiles_column": smiles} if table.has_header else {}
@@ -51,16 +52,50 @@ def from_molecules(settings: DataSettings, like: Schema | None) -> Graph:
     schema = Schema(
         level="graph", source="molecules", descriptors=read.describe.names if read.describe else (), **fields
     )
-    splits = _scaffold_split(read.scaffolds, targets) if read.scaffolds else read_split(rest, settings, targets, schema)
+    if read.scaffolds:
+        splits = scaffold_split(read.scaffolds, targets, settings)
+    else:
+        splits = read_split(rest, settings, targets, schema)
     roles = {"molecules": [smiles], "identifier": table.found(id_column), "target": target_names, "extra": used}
-    announce_roles(table, roles | {"split": [] if settings.split else split_columns(rest)})
+    ordering = table.found(settings.time_column) if settings.new_split else split_columns(rest)
+    announce_roles(table, roles | {"split": ordering})
     _warn_of_leaks(table, read.spellings, splits[0])
-    offsets, bonds = np.asarray(read.atoms.offsets), np.asarray(read.atoms.bonds).reshape(-1, 2)
+    return _graph(read, Labels(schema, np.asarray(read.atoms.offsets), targets, splits), features, names, values)
+
+
+def new_molecules(table: Table, smiles: str, settings: DataSettings, like: Schema, reads_targets: bool) -> Reading:
+    """Molecules as a trained model reads them. A row without a valid one is kept, and has a reason."""
+    read, valid = _parsed(table, smiles, settings, like)
+    reasons = ["" if ok else why_invalid(table.cell(smiles, row).strip()) for row, ok in enumerate(valid)]
+    (kept,), splitting = np.nonzero(valid), split_columns(table.without(*table.found(*like.targets)))
+    graph = None
+    if len(kept):
+        rows = table.take(kept).with_text([smiles, *table.found(like.id_column)])
+        targets, _ = repeated_targets(rows if reads_targets else rows.without(*rows.names), like)
+        splits = read_split(rows, settings, targets, like) if splitting else np.zeros((1, len(kept)), np.int8)
+        ids = [rows.text(name).to_numpy() for name in rows.found(like.id_column)]
+        labels = Labels(like, np.asarray(read.atoms.offsets), targets, splits)
+        names, (_, values, _) = identifiers(len(kept), *ids or [kept]), extra_features(rows, (), settings, like)
+        graph = _graph(read, labels, read.features(like)[2], names, values)
+    return Reading(graph, table, np.where(valid, np.cumsum(valid) - 1, -1), bool(splitting), reasons)
+
+
+def _parsed(table: Table, smiles: str, settings: DataSettings, like: Schema | None) -> tuple[Molecules, np.ndarray]:
+    """The valid molecules, and a mask of their rows."""
+    read = Molecules(settings, like)
+    with rdBase.BlockLogs():
+        texts = tqdm(table.text(smiles).to_pylist(), "molecules", leave=False, disable=None, delay=1)
+        return read, np.array([read.add(text.strip()) for text in texts])
+
+
+def _graph(read: Molecules, labels: Labels, features: Features, names: np.ndarray, extras: np.ndarray) -> Graph:
+    offsets, bonds = labels.offsets, np.asarray(read.atoms.bonds).reshape(-1, 2)
     sizes = np.diff(offsets)
     positions = np.arange(offsets[-1]) - np.repeat(offsets[:-1], sizes)
     node_ids = np.repeat(names + ":", sizes) + positions.astype(names.dtype)
+    values = np.hstack([extras, read.described]) if read.describe else extras
     topology = bonds, np.ones(len(bonds)), features, node_ids, names
-    return Graph(schema, offsets, targets, splits, *topology, values if values.shape[1] else None)
+    return Graph(labels.schema, offsets, labels.targets, labels.splits, *topology, values if values.shape[1] else None)
 
 
 def _require_effect(table: Table, settings: DataSettings, like: Schema | None) -> None:
@@ -88,24 +123,6 @@ def _report_invalid(table: Table, smiles: str, valid: np.ndarray, skips: bool) -
     if not skips or not valid.any():
         raise GLAudioError(f"{report} Correct them{', or pass --skip-invalid' if valid.any() else ''}.")
     log.warning(f"{report} They are left out.")
-
-
-def _scaffold_split(scaffolds: list[str], targets: np.ndarray) -> np.ndarray:
-    """80/10/10 by Bemis-Murcko scaffold. The commonest scaffolds train, so the rarest are tested."""
-    labelled = np.flatnonzero(~np.isnan(targets).all(axis=1))
-    groups = defaultdict(list)
-    for row in labelled:
-        groups[scaffolds[row]].append(row)
-    splits, room = (
-        np.zeros((1, len(targets)), np.int8),
-        {TRAIN: 0.8 * len(labelled), VAL: 0.1 * len(labelled), TEST: np.inf},
-    )
-    for rank, rows in enumerate(sorted(groups.values(), key=len, reverse=True)):
-        code = next(code for code in room if len(rows) <= room[code] or not rank)
-        splits[0, rows] = code
-        room[code] -= len(rows)
-    log.info(f"Made a scaffold split from {len(groups):,} scaffolds.")
-    return splits
 
 
 def _warn_of_leaks(table: Table, spellings: list[str], codes: np.ndarray) -> None:

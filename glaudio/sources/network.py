@@ -36,6 +36,8 @@ class Network:
             nodes, self.id_column = _own_nodes(links, mentions, self.array, settings, like), IDENTIFIER
         else:
             nodes, self.id_column = node_table.identified(given, mentions.sample(), settings, like)
+        self.given = nodes if given is None else given
+        """The node table as the user wrote it."""
         if not len(nodes):
             raise GLAudioError(f"{nodes.origin} lists no nodes. Check that it is the right file.")
 

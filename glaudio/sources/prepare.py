@@ -1,6 +1,8 @@
 """The first stage: from a named data set or a user's files to a graph file."""
 
 import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,20 +13,22 @@ from glaudio.graph.components import component_sizes
 from glaudio.graph.giveaways import warn_of_giveaways
 from glaudio.graph.graph import Graph
 from glaudio.graph.schema import Schema
+from glaudio.graph.splits import random_split
 from glaudio.graph.summary import facts
+from glaudio.graph.weak_splits import warn_of_weak_splits
 from glaudio.outputs import AnyPath
-from glaudio.settings import DataSettings, Request, flag
+from glaudio.settings import DataSettings, Fill, Request, Source, SplitKind, TaskRequest, flag, keywords
 from glaudio.store.run import spec_of
 
 log = logging.getLogger(__name__)
 
 _FOR_FILES = ("separator", "sheet", "decimal", "encoding")
-_FOR_COLUMNS = ("target", "task", "id_column", "categorical", "text", "date", "extra", "fill_missing")
-_FOR_ANY_TABLE = (*_FOR_FILES, *_FOR_COLUMNS, "split", "split_seed")
+_FOR_COLUMNS = ("target", "task", "id_column", "categorical", "text", "date", "extra", "fill_missing", "guess_columns")
+_FOR_ANY_TABLE = (*_FOR_FILES, *_FOR_COLUMNS, "split", "split_seed", "time_column", "folds")
 _FOR_EDGES = ("from_column", "to_column", "weight_column", "repeated", "exact_ids", "edge_header")
 _FOR_NODES = ("nodes", "features", "ignore", "node_header", "node_sheet")
 APPLICABLE = {
-    "dataset": ("bonds",),
+    "dataset": ("bonds", "folds", "split_seed"),
     "edges": (*_FOR_ANY_TABLE, *_FOR_EDGES, *_FOR_NODES, "edge_feature", "directed", "graph_column", "graphs"),
     "molecules": (*_FOR_ANY_TABLE, "smiles_column", "skip_invalid", "molecule_header", "bonds", "descriptors"),
 }
@@ -37,26 +41,43 @@ def prepare(
     *,
     recipe: AnyPath | None = None,
     like: AnyPath | None = None,
+    edges: "Source | None" = None,
+    nodes: "Source | None" = None,
+    features: "Source | None" = None,
+    graphs: "Source | None" = None,
+    molecules: "Source | Sequence[str] | None" = None,
+    target: str | Sequence[str] | None = None,
+    task: TaskRequest | None = None,
+    id_column: str | None = None,
+    smiles_column: str | None = None,
+    ignore: str | Sequence[str] | None = None,
+    categorical: str | Sequence[str] | None = None,
+    text: str | Sequence[str] | None = None,
+    edge_feature: str | Sequence[str] | None = None,
+    directed: bool | None = None,
+    bonds: bool | None = None,
+    descriptors: bool | None = None,
+    fill_missing: Fill | None = None,
+    split: SplitKind | None = None,
+    folds: int | None = None,
     **options: Any,
 ) -> Graph:
     """Read a graph, save it to ``output`` if that is given, and return it.
 
-    ``options`` are the flags of ``glaudio prepare``, such as ``edges="edges.csv", target="label"``.
-    A table may be a pandas DataFrame in place of a path, and ``features`` an array.
-    ``like`` is a run or a signal file whose columns and categories are repeated.
+    The keywords and ``options`` are the flags of ``glaudio prepare``. A table may be a pandas DataFrame in place of a
+    path, ``molecules`` a list of SMILES, and ``features`` an array. ``like`` is a run or a signal file whose columns
+    and categories are repeated.
     """
-    options |= {"dataset": dataset}
-    given = Request(recipe, options, DataSettings).given(DataSettings)
-    if named := [source for source in APPLICABLE if options.get(source) is not None]:
-        # It replaces the recipe's input, of whatever kind.
-        given = {name: value for name, value in given.items() if name not in APPLICABLE or name in named}
-    settings = DataSettings.of(given)
+    options = keywords(locals(), DataSettings)
+    settings = DataSettings.of(asked_data(Request(recipe, options, DataSettings), options))
     if output is not None:
         hdf5.refuse_to_replace_other(output, hdf5.GRAPH)
     model = None if like is None else spec_of(like)
     graph = _read(settings, model.schema if model else None, plays_labels=bool(model and model.settings.play_labels))
     if settings.dataset is None:
         warn_of_giveaways(graph)
+        if model is None:
+            warn_of_weak_splits(graph, settings.new_split)
     sizes = component_sizes(graph)
     for name, value in facts(graph, len(graph.edges)).items():
         log.info(f"{name}: {value}")
@@ -68,7 +89,15 @@ def prepare(
     return graph
 
 
-def _read(settings: DataSettings, like: Schema | None, plays_labels: bool) -> Graph:
+def asked_data(request: Request, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The data settings that were given. An input among the ``options`` replaces the recipe's, of whatever kind."""
+    named = [source for source in APPLICABLE if options.get(source) is not None]
+    given = request.given(DataSettings)
+    return {name: value for name, value in given.items() if not named or name not in APPLICABLE or name in named}
+
+
+def source_of(settings: DataSettings, like: Schema | None = None) -> str:
+    """The kind of input, once it is clear that it can be read with these settings."""
     sources = [source for source in APPLICABLE if getattr(settings, source) is not None]
     if len(sources) != 1:
         raise GLAudioError("Give exactly one input: the name of a data set, --edges FILE or --molecules FILE.")
@@ -83,13 +112,19 @@ def _read(settings: DataSettings, like: Schema | None, plays_labels: bool) -> Gr
         _require_nothing_new(settings, like)
     if source == "molecules":
         require_extra("rdkit", "molecules")
+    return source
+
+
+def _read(settings: DataSettings, like: Schema | None, plays_labels: bool) -> Graph:
+    source = source_of(settings, like)
+    if source == "molecules":
         from glaudio.sources.molecules import from_molecules
 
         return from_molecules(settings, like)
     if source == "edges":
         from glaudio.sources.tabular import from_tables
 
-        return from_tables(settings, like, plays_labels)
+        return from_tables(settings, like, plays_labels).whole_graph
     from glaudio.sources.named import named
 
     graph = named(str(settings.dataset), settings.data_dir, settings.bonds or bool(like and like.edge_columns))
@@ -97,7 +132,15 @@ def _read(settings: DataSettings, like: Schema | None, plays_labels: bool) -> Gr
         raise GLAudioError(
             f"{settings.dataset} does not have the channels that --like was made from. Leave --like out."
         )
+    if settings.folds:
+        return with_random_folds(graph, settings.folds, settings.split_seed)
+    settings.forbid(["split_seed"], "to a named data set without --folds")
     return graph
+
+
+def with_random_folds(graph: Graph, folds: int, seed: int) -> Graph:
+    schema = graph.schema
+    return replace(graph, splits=random_split(graph.targets, schema.level, schema.has_one_class, seed, folds))
 
 
 def _require_nothing_new(settings: DataSettings, like: Schema) -> None:

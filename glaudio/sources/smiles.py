@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from rdkit import Chem
+from rdkit import Chem, rdBase
 from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
 
 LONGEST = 20_000
@@ -31,6 +31,20 @@ def parse(smiles: str) -> Any:
         options.sanitize = options.removeHs = True
     molecule = Chem.MolFromSmiles(smiles, options)
     return molecule if molecule is not None and molecule.GetNumAtoms() else None
+
+
+def why_invalid(smiles: str) -> str:
+    """Why `parse` gives no molecule."""
+    if not smiles:
+        return "The SMILES is empty."
+    if len(smiles) > LONGEST:
+        return f"The SMILES is longer than {LONGEST:,} characters."
+    with rdBase.BlockLogs():
+        molecule = Chem.MolFromSmiles(smiles, sanitize=False) if ONE_SMILES.fullmatch(smiles) else None
+        if molecule is not None and not is_within_limits(molecule):
+            return f"The molecule passes {LIMITS}."
+        problems = () if molecule is None else Chem.DetectChemistryProblems(molecule)
+    return f"Invalid molecule: {' '.join(problems[0].Message().split())}" if problems else "The SMILES does not parse."
 
 
 def looks_like_smiles(text: str) -> bool:
@@ -63,3 +77,9 @@ def canonical(molecule: Any) -> str:
 def scaffold(molecule: Any) -> str:
     """The Bemis-Murcko scaffold. A molecule past `LARGE` is its own."""
     return canonical(molecule) if molecule.GetNumAtoms() > LARGE else str(MurckoScaffoldSmiles(mol=molecule))
+
+
+def largest_fragment(molecule: Any) -> Any:
+    """A salt or a solvent would otherwise be part of the scaffold."""
+    fragments = Chem.GetMolFrags(molecule, asMols=True) if molecule.GetNumAtoms() <= LARGE else [molecule]
+    return max(fragments, key=lambda fragment: (fragment.GetNumAtoms(), canonical(fragment)))

@@ -14,17 +14,19 @@ from glaudio.graph.schema import Schema
 from glaudio.graph.splits import TRAIN, UNUSED
 from glaudio.settings import DataSettings
 from glaudio.sources.features import edge_features, extra_features, node_features, require_kinds_used
-from glaudio.sources.labelling import announce_roles, read_split, read_targets, split_columns
+from glaudio.sources.labelling import announce_roles, read_split, read_targets, split_columns, with_all_targets
 from glaudio.sources.links import Links
 from glaudio.sources.network import Network
+from glaudio.sources.reading import Reading
+from glaudio.sources.scaffolds import SCAFFOLD_SPLITS
 from glaudio.sources.weights import read_weights, weight_column
 
 log = logging.getLogger(__name__)
 
 
-def from_tables(settings: DataSettings, like: Schema | None, plays_labels: bool) -> Graph:
+def from_tables(settings: DataSettings, like: Schema | None, plays_labels: bool, reads_targets: bool = True) -> Reading:
     """If the model ``plays_labels`` and the table has no split, every labelled node is one whose label is played."""
-    if settings.split == "scaffold":
+    if settings.split in SCAFFOLD_SPLITS:
         raise GLAudioError("A scaffold split needs --molecules. Pass --split random.")
     if like and like.graph_column and not settings.graph_column:
         settings = settings.but(graph_column=like.graph_column)
@@ -37,15 +39,18 @@ def from_tables(settings: DataSettings, like: Schema | None, plays_labels: bool)
     ignored = nodes.require_all(settings.ignore, "--ignore")
     nodes = nodes.with_text([id_column, *ignored, *named_kinds(nodes, settings)])
     items = network.graphs or nodes  # The table with a row for each thing that is predicted.
-    targets, fields = read_targets(items, settings, like)
-    target_names = items.found(*fields.get("targets", ()))
     keys = [*([] if network.graphs else [id_column]), *items.found(settings.graph_column)]
+    settings = settings if like else with_all_targets(items, settings, keys)
+    targets, fields = read_targets(items if reads_targets else items.without(*items.names), settings, like)
+    target_names = items.found(*fields.get("targets", ()))
     if clashes := [name for name in target_names if name in keys]:
         raise GLAudioError(f"The target {clashes[0]!r} is also the identifier. Name another --id-column.")
     splitting = split_columns(items.without(*target_names))
-    roles = {"identifier": keys, "target": target_names, "split": [] if settings.split else splitting}
+    ordering = items.found(settings.time_column) if settings.new_split else splitting
+    roles = {"identifier": keys, "target": target_names, "split": ordering}
 
     taken = {id_column, *nodes.found(settings.graph_column), *ignored, *split_columns(nodes)}
+    taken |= set(nodes.found(settings.time_column)) - set(named_kinds(nodes, settings))
     free = [name for name in nodes.names if name not in taken and (network.graphs or name not in target_names)]
     columns, features, used = node_features(nodes, id_column, free, network.array, settings, like)
     edges, weights, carried, from_edges = _edges(links, network.pairs, settings, like)
@@ -68,14 +73,16 @@ def from_tables(settings: DataSettings, like: Schema | None, plays_labels: bool)
         extras=extras,
         **fields,
     )
-    if plays_labels and not (splitting or settings.split):
+    has_split = bool(splitting or settings.new_split)
+    if plays_labels and not has_split:
         splits = np.where(np.isnan(targets).all(axis=1), UNUSED, TRAIN).astype(np.int8)[None]
         log.info(f"All {np.count_nonzero(splits):,} known labels will be played.")
     else:
         splits = read_split(items.without(*target_names), settings, targets, schema)
     node_ids, graph_ids = (names.to_numpy().astype(TEXT) for names in (network.names, network.graph_names))
     topology = edges, weights, features, node_ids, graph_ids
-    return Graph(schema, network.offsets, targets, splits, *topology, extra_values if extras else None)
+    graph = Graph(schema, network.offsets, targets, splits, *topology, extra_values if extras else None)
+    return Reading(graph, network.graphs or network.given, np.argsort(items.rows, kind="stable"), has_split)
 
 
 def _edges(
@@ -90,7 +97,7 @@ def _edges(
     carried, used = edge_features(table, others, weight, settings, like)
     announce_roles(table, {"ends": list(links.ends), "weight": [weight] if weight else [], "features": used})
     unused = [name for name in others if name != weight and name not in used and not table.is_empty(name)]
-    if unused and not like:
+    if unused and not like and not settings.guess_columns:
         log.warning(f"Edge features are not used: {listing(unused)}. Pass --edge-feature or --weight-column for one.")
 
     def locate(row: int) -> str:

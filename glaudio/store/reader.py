@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import h5py
 import numpy as np
+import xxhash
 
+from glaudio.arithmetic import slices
 from glaudio.errors import GLAudioError, listing
 from glaudio.graph import hdf5
-from glaudio.graph.file import check_edges, read_extras, read_labels, read_topology
+from glaudio.graph.file import EDGE_BLOCK, check_edges, read_extras, read_labels, read_topology
 from glaudio.graph.graph import Graph
+from glaudio.graph.labels import Labels
 from glaudio.graph.schema import Schema
 from glaudio.graph.splits import members
 from glaudio.outputs import AnyPath
@@ -27,6 +31,8 @@ class Signals:
 
     It can be pickled and forked: each process opens the file for itself.
     """
+
+    is_relabelled = False
 
     def __init__(self, path: AnyPath) -> None:
         self.path = Path(path)
@@ -139,6 +145,23 @@ class Signals:
         file = self._data.file
         with hdf5.blaming(self.path):
             return read_extras(file, self.labels)
+
+    def outline(self) -> str:
+        """A hash of the identifiers and the edges. Unlike the fingerprint, it stays the same if the features change."""
+        digest, file = xxhash.xxh3_128(self.offsets.data), self._data.file
+        with hdf5.blaming(self.path):
+            names = file["graph/node_ids" if self.schema.level == "node" else "graph/graph_ids"]
+            for part in slices(len(names), EDGE_BLOCK):
+                digest.update(b"\0".join([*names[part].tolist(), b""]))
+            for part in slices(self.edge_count, EDGE_BLOCK):
+                digest.update(file["graph/edges"][part].data)
+        return digest.hexdigest()
+
+    def relabelled(self, labels: Labels) -> Self:
+        """The same signal with other targets or splits. It shares this one's file."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), labels=labels, spec=replace(self.spec, schema=labels.schema), is_relabelled=True)
+        return other
 
     def _read_ids(self, name: str) -> np.ndarray:
         file = self._data.file

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import safetensors.numpy
 import xxhash
 from pydantic import TypeAdapter
 
@@ -12,14 +14,14 @@ from glaudio.errors import GLAudioError
 from glaudio.graph.hdf5 import blaming
 from glaudio.graph.schema import Schema
 from glaudio.outputs import AnyPath
-from glaudio.settings import ModelSettings, SignalSettings, TrainingSettings
+from glaudio.settings import TABLE_LEARNERS, ModelSettings, SignalSettings, TrainingSettings
 from glaudio.store.reader import Signals
 from glaudio.store.scaling import Scaling
 from glaudio.store.spec import SignalSpec, stored_settings
 
 FORMAT, VERSION = "glaudio-run", 2
 RECORD, WEIGHTS, HISTORY, METRICS = "run.json", "weights.safetensors", "history.csv", "metrics.json"
-HELD_OUT = "held_out.safetensors"
+HELD_OUT, RECIPE = "held_out.safetensors", "recipe.yaml"
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,21 @@ class Run:
     training: TrainingSettings
     fingerprint: str
     weights_checksum: str
+    outline: str | None = None
+    """See `Signals.outline`."""
+    is_relabelled: bool = False
+    """Whether its targets and splits came from ``--labels-from``, and so are not those in its signal file."""
 
     @property
     def version(self) -> int:
         """The oldest format version that holds it."""
-        return 2 if self.model.windows or self.model.decoder in ("trees", "blend") else self.spec.version
+        is_new = self.model.windows or self.model.decoder in (*TABLE_LEARNERS, "blend") or self.training.ensemble > 1
+        return 2 if is_new or self.is_relabelled else self.spec.version
+
+    @property
+    def fold(self) -> int:
+        """The one that its weights were trained on."""
+        return 0 if self.training.fold == "all" else self.training.fold
 
     def to_json(self) -> str:
         sections = {"signal": self.spec.settings, "model": self.model, "training": self.training}
@@ -43,6 +55,8 @@ class Run:
             "settings": {name: section.model_dump() for name, section in sections.items()},
             "fingerprint": self.fingerprint,
             "weights_checksum": self.weights_checksum,
+            "outline": self.outline,
+            "relabelled": self.is_relabelled,
             "bound": self.spec.bound,
             "schema": self.spec.schema.model_dump(),
             "channels": self.spec.channels,
@@ -88,7 +102,8 @@ def read_run(folder: AnyPath) -> Run:
         )
         model = stored_settings(ModelSettings, settings["model"])
         training = stored_settings(TrainingSettings, settings["training"])
-        return Run(spec, model, training, record["fingerprint"], record["weights_checksum"])
+        hashes = record["fingerprint"], record["weights_checksum"], record.get("outline")
+        return Run(spec, model, training, *hashes, bool(record.get("relabelled")))
 
 
 def read_weights(folder: AnyPath, run: Run) -> bytes:
@@ -105,6 +120,14 @@ def read_metrics(folder: AnyPath) -> dict[str, Any]:
     with blaming(path):
         metrics = json.loads(path.read_bytes())
         return {name: metrics[name] for name in ("metric", "val", "test", "parameters")} | metrics
+
+
+def read_held_out(folder: AnyPath) -> dict[str, np.ndarray]:
+    """``items`` and their ``predictions``. Newer runs also have the ``splits``, and any labels that were ``played``."""
+    path = Path(folder, HELD_OUT)
+    with blaming(path):
+        stored = safetensors.numpy.load(path.read_bytes())
+        return {name: stored[name] for name in ("items", "predictions")} | stored
 
 
 def spec_of(like: AnyPath) -> SignalSpec:

@@ -1,6 +1,7 @@
 """A signal file, as learners get at it: labelled items, and feeds within the memory budget."""
 
 import numpy as np
+import xxhash
 
 from glaudio.errors import GLAudioError
 from glaudio.graph.labels import ranges
@@ -36,6 +37,15 @@ class Data:
         targets = np.full_like(self.signals.targets, np.nan)
         targets[train], targets[val] = self.signals.targets[train], self.signals.targets[val]
         return train, val, targets
+
+    def identity(self, fold: int) -> str:
+        """A hash of all that a learner may see of this fold, and of where it runs."""
+        signals = self.signals
+        facts = signals.fingerprint, signals.spec, self.task.schema.task, self.memory, self.device
+        digest = xxhash.xxh3_64(repr(facts).encode())
+        for array in (signals.checksums, *self.visible(fold)):
+            digest.update(np.ascontiguousarray(array).ravel().data)
+        return digest.hexdigest()
 
     def calibrate(self, frontend: Frontend, train: np.ndarray) -> None:
         """Give a frontend its statistics, from the training items."""

@@ -1,5 +1,6 @@
 """The settings that a user leaves open, from the size and kind of the data. No rule reads a label's value."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,9 +8,9 @@ import numpy as np
 
 from glaudio.arithmetic import ceil_div
 from glaudio.models import decoders
-from glaudio.settings import WIDE, ModelSettings, TrainingSettings
+from glaudio.settings import FOR_THE_RUN, SELECTION, WIDE, ModelSettings, TrainingSettings
 from glaudio.store.reader import Signals
-from glaudio.training.learners.blend import network_of
+from glaudio.training.members import Member, members_of, network_of
 
 SAMPLE_ZERO = "sample 0"
 WINDOWS = 10
@@ -30,7 +31,7 @@ def candidates(
     """The one model that was asked for or, for ``auto``, a few cheap ones to choose among."""
     if model.decoder != "auto":
         return [Candidate(model.decoder, *completed(signals, train, model, training))]
-    is_wide = _is_wide(signals)
+    is_wide = is_wide_signal(signals)
     stride = model.stride if model.stride > 1 or model.samples else ceil_div(signals.shape[1], MOST_SAMPLES)
     available = model.samples or ceil_div(signals.shape[1], stride)
     options: dict[str, dict[str, Any]] = {
@@ -47,15 +48,26 @@ def candidates(
 def completed(
     signals: Signals, train: np.ndarray, model: ModelSettings, training: TrainingSettings
 ) -> tuple[ModelSettings, TrainingSettings]:
+    if model.decoder != "blend":
+        model.forbid(["members"], "unless the decoder is blend")
     if model.decoder == "trees":
         return _for_trees(model, training)
+    if model.decoder == "gp":
+        _forbid_all_but(("decoder_options", *SELECTION), model, training, "to gp")
+        training.forbid(["ensemble"], "to gp, which is the same under every seed")
+        return model.filled(windows=WINDOWS), training
+    if model.members:
+        _forbid_all_but(["members"], model, training, "to a blend whose members have their own settings")
+        members = members_of(model, training)
+        entries = [Member(*completed(signals, train, *member[:2]), member.share).entry() for member in members]
+        return model.but(members=entries), training
     if model.decoder == "blend":
         network, training = completed(signals, train, network_of(model).filled(windows=WINDOWS), training)
         return network.but(decoder="blend", decoder_options=model.decoder_options), training
     nodes = int(signals.labels.spans(train)[1].sum())
     if signals.schema.level == "graph":
         model_defaults, training_defaults = _for_graphs(model.decoder, len(train), nodes)
-    elif _is_wide(signals):
+    elif is_wide_signal(signals):
         model_defaults, training_defaults = _for_wide_nodes(model, nodes)
     else:
         model_defaults, training_defaults = _for_narrow_nodes(model, nodes)
@@ -67,7 +79,7 @@ def completed(
     return model, training.filled(**training_defaults).filled(optimizer="adamw", schedule="cosine", patience=0, clip=0)
 
 
-def _is_wide(signals: Signals) -> bool:
+def is_wide_signal(signals: Signals) -> bool:
     """Whether it is a bag of words or the like. Channels from labels and from edges do not make it one."""
     return signals.shape[2] - sum(signals.spec.label_counts) - len(signals.schema.edge_channels) > WIDE
 
@@ -75,15 +87,15 @@ def _is_wide(signals: Signals) -> bool:
 def _for_trees(model: ModelSettings, training: TrainingSettings) -> tuple[ModelSettings, TrainingSettings]:
     """An epoch is a round of boosting. The flags that shape or train a network mean nothing to trees."""
     shared = {"rounds": training.epochs, "rate": training.learning_rate, "patience": training.patience}
-    model.forbid(
-        ModelSettings.model_fields.keys() - {"decoder", "decoder_options", "samples", "stride", "windows"}, "to trees"
-    )
-    training.forbid(
-        TrainingSettings.model_fields.keys() - {"epochs", "learning_rate", "patience", "seed", "repeats", "fold"},
-        "to trees",
-    )
+    own = ("decoder_options", *SELECTION, "epochs", "learning_rate", "patience", "max_steps")
+    _forbid_all_but(own, model, training, "to trees")
     options = {name: value for name, value in shared.items() if value is not None} | model.decoder_options
     return model.but(decoder_options=options).filled(windows=WINDOWS), training
+
+
+def _forbid_all_but(own: Iterable[str], model: ModelSettings, training: TrainingSettings, reason: str) -> None:
+    for settings in (model, training):
+        settings.forbid([name for name, _ in settings if name not in ("decoder", *FOR_THE_RUN, *own)], reason)
 
 
 Defaults = tuple[dict[str, Any], dict[str, Any]]

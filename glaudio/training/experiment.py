@@ -9,9 +9,10 @@ import numpy as np
 from glaudio.settings import Machine, ModelSettings, TrainingSettings
 from glaudio.store.reader import Signals
 from glaudio.training.data import Data
-from glaudio.training.learners import learner_for
+from glaudio.training.learners import taught
 from glaudio.training.learners.base import History, Learner, Lesson
 from glaudio.training.tasks import Task
+from glaudio.training.watch import Watch
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,20 @@ class Trial:
 
 
 class Experiment(Data):
-    def __init__(self, signals: Signals, machine: Machine, checkpoints: Path | None = None) -> None:
-        super().__init__(signals, Task(signals.schema), machine, "Training on this file")
-        self._checkpoints = checkpoints
+    def __init__(
+        self, signals: Signals, machine: Machine, checkpoints: Path | None = None, metric: str | None = None
+    ) -> None:
+        super().__init__(signals, Task(signals.schema, metric), machine, "Training on this file")
+        self.checkpoints = checkpoints
 
-    def trial(self, settings: ModelSettings, training: TrainingSettings, fold: int, seed: int) -> Trial:
-        start, lesson = time.perf_counter(), Lesson(settings, training, fold, seed, self._checkpoints)
-        learner, history = learner_for(settings.decoder).fit(self, lesson)
+    def trial(
+        self, settings: ModelSettings, training: TrainingSettings, fold: int, seed: int, watch: Watch | None = None
+    ) -> Trial:
+        start, lesson = time.perf_counter(), Lesson(settings, training, fold, seed, self.checkpoints, watch or Watch())
+        learner, history = taught(self, lesson)
         merit = float(np.nan_to_num(self.task.sign * history.kept["val"])), -history.kept["val_loss"]
         return Trial(learner, history, lesson, merit, time.perf_counter() - start)
+
+    def test_score(self, trial: Trial) -> float:
+        items = self.labelled("test", trial.lesson.fold)
+        return self.task.score(trial.learner.predictions(self, items), self.signals.targets[items])

@@ -18,6 +18,7 @@ from glaudio.training.consistency import Unlabelled, consistency_loss
 from glaudio.training.devices import upload
 from glaudio.training.feed import Feed, Piece
 from glaudio.training.predictor import Predictor
+from glaudio.training.watch import Watch
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,9 @@ class Progress:
     kept_epoch: int = 0
     best: tuple[float, float] = (-math.inf, -math.inf)
     best_epoch: int = 0
+    steps: int = 0
+    cut_at: int | None = None
+    """The step after which the time ran out, if it did."""
 
 
 class Loop:
@@ -65,9 +69,13 @@ class Loop:
         self.plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(
             self.optimizer, factor=0.5, patience=settings.plateau_patience, min_lr=settings.min_learning_rate
         )
+        self.weights = None
+        if settings.balance:
+            self.weights = torch.ones(targets.shape)
+            self.weights[train.items] = torch.from_numpy(self.task.balancing(targets[train.items])).float()
         self.progress = Progress()
 
-    def run(self, seed: int, checkpoint: Checkpoint) -> Progress:
+    def run(self, seed: int, checkpoint: Checkpoint, watch: Watch) -> Progress:
         """Train to the end, and leave the kept epoch's weights in the model."""
         parts: dict[str, Any] = {"model": self.model, "optimizer": self.optimizer, "plateau": self.plateau}
         if saved := checkpoint.load():
@@ -84,32 +92,46 @@ class Loop:
         with tqdm(desc=self.model.settings.decoder, total=self.epochs, initial=start, leave=False, disable=None) as bar:
             while not self._is_over():
                 epoch = len(progress.history) + 1
-                self._review(epoch, self._train(epoch, np.random.default_rng([seed, 0, epoch]), supply))
-                if checkpoint.is_due or self._is_over():
+                self._review(epoch, self._train(np.random.default_rng([seed, 0, epoch]), supply, watch))
+                if checkpoint.is_due and not self._is_over():
                     states = {name: part.state_dict() for name, part in parts.items()}
                     checkpoint.save(states | {"progress": vars(progress)})
+                watch.report(progress.history[-1])
                 bar.set_postfix({f"val {self.task.metric}": progress.history[-1]["val"]}, refresh=False)
                 bar.update()
         self.model.load_state_dict(progress.kept)
         return progress
 
+    def _is_cut(self) -> bool:
+        return self.progress.cut_at is not None or self.progress.steps >= (self.settings.max_steps or math.inf)
+
     def _is_over(self) -> bool:
         done = len(self.progress.history)
-        return done >= self.epochs or 0 < (self.settings.patience or 0) <= done - self.progress.best_epoch
+        is_stale = 0 < (self.settings.patience or 0) <= done - self.progress.best_epoch
+        return done >= self.epochs or is_stale or self._is_cut()
 
-    def _train(self, epoch: int, random: np.random.Generator, supply: Unlabelled | None) -> float:
+    def _train(self, random: np.random.Generator, supply: Unlabelled | None, watch: Watch) -> float:
         """One pass, and its mean loss. Seeding each epoch by itself is what makes resuming exact."""
         torch.manual_seed(int(random.integers(2**62)))
         self.model.train()
-        step, total = (epoch - 1) * self.steps_per_epoch, torch.zeros((), device=self.train.device)
+        progress, total, seen = self.progress, torch.zeros((), device=self.train.device), 0
         for piece in self.train.pieces(self.settings.batch_size, random):
-            total += self.learn(piece, step, supply)
-            step += piece.ends_batch
-        return total.item() / len(self.train)
+            total += self.learn(piece, progress.steps, supply)
+            seen += len(piece.items)
+            if piece.ends_batch:
+                progress.steps += 1
+                watch.check_pace(progress.steps, self.steps_per_epoch, self.epochs)
+                if watch.is_late:
+                    progress.cut_at = progress.steps
+                if self._is_cut():
+                    break
+        return total.item() / seen
 
     def learn(self, piece: Piece, step: int, supply: Unlabelled | None = None) -> Tensor:
         """Add a piece's gradient, and update the weights if it ends a batch. Nothing here waits for the device."""
-        loss = self.task.loss(self.predictor(piece), upload(self.standardised[piece.items], self.train.device))
+        device = self.train.device
+        weights = None if self.weights is None else upload(self.weights[piece.items], device)
+        loss = self.task.loss(self.predictor(piece), upload(self.standardised[piece.items], device), weights)
         (loss / piece.batch_size).backward()
         if piece.ends_batch:
             if supply:

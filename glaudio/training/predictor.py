@@ -22,19 +22,19 @@ class Predictor:
     extras: np.ndarray | None
     bfloat16: bool = False
 
-    def __call__(self, piece: Piece) -> Tensor:
+    def __call__(self, piece: Piece, embeds: bool = False) -> Tensor:
         device = piece.signal.device
         around = self.neighbourhoods.around(piece.nodes, device) if self.neighbourhoods else None
         extras = None if self.extras is None else upload(torch.from_numpy(self.extras[piece.items]), device)
         with torch.autocast(device.type, torch.bfloat16, enabled=self.bfloat16):
-            return self.model(piece.signal, piece.sizes, around, extras)
+            return (self.model.embed if embeds else self.model)(piece.signal, piece.sizes, around, extras)
 
-    def stream(self, feed: Feed) -> Iterator[tuple[np.ndarray, Tensor]]:
-        """Items and the model's outputs for them, in file order, without dropout."""
+    def stream(self, feed: Feed, embeds: bool = False) -> Iterator[tuple[np.ndarray, Tensor]]:
+        """Items and the model's outputs or embeddings for them, in file order, without dropout."""
         self.model.eval()
         for piece in feed.pieces():
             with torch.no_grad():
-                outputs = self(piece).cpu()
+                outputs = self(piece, embeds).cpu()
             yield piece.items, outputs
 
     def outputs(self, feed: Feed) -> Tensor:

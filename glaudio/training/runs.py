@@ -15,38 +15,46 @@ from glaudio.graph.hdf5 import blaming
 from glaudio.models import decoders
 from glaudio.store.run import HELD_OUT, HISTORY, METRICS, RECORD, WEIGHTS, Run, read_weights
 from glaudio.training.experiment import Experiment, Trial
-from glaudio.training.learners import learner_for
+from glaudio.training.learners import restored
 from glaudio.training.learners.base import Learner, MisfitError
 
 
-def save_run(
-    folder: Path,
-    work: Path,
-    experiment: Experiment,
-    trial: Trial,
-    metrics: dict[str, Any],
-    history: list[dict[str, Any]],
+def write_run(
+    draft: Path, experiment: Experiment, trial: Trial, metrics: dict[str, Any], history: list[dict[str, Any]]
 ) -> None:
-    """Write the files under ``work``, then move them to ``folder``. A user's own files there are kept."""
-    signals, lesson, draft = experiment.signals, trial.lesson, work / "run"
+    signals, lesson = experiment.signals, trial.lesson
     draft.mkdir(parents=True, exist_ok=True)
     weights = safetensors.torch.save(trial.learner.save())
-    run = Run(signals.spec, lesson.model, lesson.training, signals.fingerprint, xxhash.xxh3_64_hexdigest(weights))
+    checksum, outline = xxhash.xxh3_64_hexdigest(weights), signals.outline()
+    run = Run(
+        signals.spec, lesson.model, lesson.training, signals.fingerprint, checksum, outline, signals.is_relabelled
+    )
     items = np.union1d(signals.split("val", lesson.fold), signals.split("test", lesson.fold))
     held_out = {"items": items, "predictions": trial.learner.predictions(experiment, items)}
+    held_out["splits"] = signals.labels.splits
+    if signals.played_fold is not None:
+        held_out["played"] = signals.labels.playable(lesson.fold)
     (draft / WEIGHTS).write_bytes(weights)
     (draft / HELD_OUT).write_bytes(safetensors.numpy.save(held_out))
-    (draft / METRICS).write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
     (draft / RECORD).write_text(run.to_json(), encoding="utf-8")
+    write_scores(draft, metrics, history)
+
+
+def write_scores(draft: Path, metrics: dict[str, Any], history: list[dict[str, Any]]) -> None:
+    (draft / METRICS).write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
     with (draft / HISTORY).open("w", newline="", encoding="utf-8") as stream:
         writer = csv.DictWriter(stream, list(history[0]))
         writer.writeheader()
         writer.writerows(history)
+
+
+def publish(draft: Path, folder: Path) -> None:
+    """Move a finished run into place. A user's own files there are kept."""
     if not folder.exists():
         draft.replace(folder)
         return
-    for name in (HISTORY, METRICS, HELD_OUT, WEIGHTS, RECORD):
-        (draft / name).replace(folder / name)
+    for path in sorted(draft.iterdir(), key=lambda path: path.name == RECORD):
+        path.replace(folder / path.name)
 
 
 def load_learner(folder: Path, run: Run, decoder: str | None) -> Learner:
@@ -65,7 +73,7 @@ def load_learner(folder: Path, run: Run, decoder: str | None) -> Learner:
     with blaming(folder / WEIGHTS):
         weights = safetensors.torch.load(stored)
     try:
-        return learner_for(settings.decoder).load(weights, settings, run.spec)
+        return restored(weights, settings, run.spec)
     except MisfitError:
         raise GLAudioError(
             f"The weights in {folder} do not fit the model that its {RECORD} describes. Train it again."

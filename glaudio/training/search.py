@@ -10,12 +10,11 @@ import numpy as np
 import optuna
 import xxhash
 from optuna.storages.journal import JournalFileBackend, JournalStorage
-from ruamel.yaml import YAML
 
 from glaudio.errors import DivergenceError, GLAudioError
 from glaudio.models import decoders
 from glaudio.outputs import AnyPath, exported
-from glaudio.settings import WIDE, Machine, ModelSettings, Request, Section, TrainingSettings, read_recipe
+from glaudio.settings import WIDE, Machine, ModelSettings, Request, Section, TrainingSettings, read_recipe, write_recipe
 from glaudio.store.reader import Signals
 from glaudio.training.defaults import candidates, completed
 from glaudio.training.devices import explaining_exhaustion
@@ -34,12 +33,14 @@ def search(
 ) -> dict[str, Any]:
     request = Request(recipe, options, ModelSettings, TrainingSettings, Machine)
     model, training = request[ModelSettings], request[TrainingSettings]
+    if model.decoder == "gp" or model.members:
+        raise GLAudioError("There is nothing to tune in gp, or in a blend of given members. Name another --decoder.")
     fixed = request.given(ModelSettings).keys() | request.given(TrainingSettings).keys()
     if Path(output).is_file() and not _is_recipe(Path(output)):
         raise GLAudioError(f"{output} exists and is not a recipe, so it is left alone. Choose another output.")
     with Signals(signals) as source, exported(output) as partial, explaining_exhaustion(LESS_MEMORY), _quiet():
         training = with_played_fold(training, source)
-        experiment, chosen_folds = Experiment(source, request[Machine]), folds(source, training)
+        experiment, chosen_folds = Experiment(source, request[Machine], metric=training.metric), folds(source, training)
         splits = [experiment.labelled(split, fold) for fold in chosen_folds for split in ("train", "val")]
         if not all(map(len, splits)):
             raise GLAudioError("Tuning needs labelled training and validation items. Prepare a split that has both.")
@@ -74,10 +75,8 @@ def search(
             | {"signal": _plain(source.spec.settings)}
             | study.best_trial.user_attrs["recipe"]
         )
-        with partial.open("w", encoding="utf-8") as stream:
-            stream.write(f"# Validation {experiment.task.metric} {study.best_value:.4f}, ")
-            stream.write(f"the best of {_finished(study)} trials.\n")
-            YAML().dump(best, stream)
+        found = f"Validation {experiment.task.metric} {study.best_value:.4f}, the best of {_finished(study)} trials."
+        write_recipe(partial, best, found)
     log.info(f"Wrote {output}: validation {experiment.task.metric} {study.best_value:.4f}.")
     return best
 
@@ -170,4 +169,4 @@ def _score(experiment: Experiment, model: ModelSettings, training: TrainingSetti
 
 
 def _plain(settings: Section) -> dict[str, Any]:
-    return settings.model_dump(mode="json", exclude_none=True)
+    return settings.model_dump(mode="json", exclude_none=True, exclude={"members"})

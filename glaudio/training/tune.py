@@ -4,10 +4,23 @@ from typing import Any
 
 from glaudio.errors import require_extra
 from glaudio.outputs import AnyPath
+from glaudio.settings import Fold, Machine, Metric, ModelSettings, TrainingSettings, keywords
 
 
 def tune(
-    signals: AnyPath, output: AnyPath, *, trials: int = 30, recipe: AnyPath | None = None, **options: Any
+    signals: AnyPath,
+    output: AnyPath,
+    *,
+    trials: int = 30,
+    recipe: AnyPath | None = None,
+    decoder: str | None = None,
+    epochs: int | None = None,
+    metric: Metric | None = None,
+    seed: int | None = None,
+    fold: Fold | None = None,
+    memory: int | str | None = None,
+    device: str | None = None,
+    **options: Any,
 ) -> dict[str, Any]:
     """Search until ``trials`` have been run, write the best as the recipe ``output``, and return that recipe.
 
@@ -15,6 +28,7 @@ def tune(
     result is never worse than those on validation. Finished trials are kept beside ``output``, in
     a ``.trials`` file, and the same call continues from them.
     """
+    options = keywords(locals(), ModelSettings, TrainingSettings, Machine)
     require_extra("optuna", "tune")
     from glaudio.training.search import search
 

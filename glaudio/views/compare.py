@@ -5,14 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 
 from glaudio.errors import GLAudioError, listing, require_memory
-from glaudio.graph.hdf5 import blaming
 from glaudio.outputs import AnyPath
-from glaudio.settings import Budget, Request
+from glaudio.settings import Budget, Request, keywords
 from glaudio.store.reader import Signals
-from glaudio.store.run import HELD_OUT, read_metrics, read_run
+from glaudio.store.run import read_held_out, read_metrics, read_run
 from glaudio.views.offset import OffsetFit
 
 WORST = 10
@@ -20,17 +18,20 @@ PIECE_BYTES = 1 << 25
 BYTES_PER_VALUE = 48
 
 
-def compare(a: AnyPath, b: AnyPath, output: AnyPath | None = None, **options: Any) -> dict[str, Any]:
+def compare(
+    a: AnyPath, b: AnyPath, output: AnyPath | None = None, *, memory: int | str | None = None, **options: Any
+) -> dict[str, Any]:
     """Compare the signal file ``a`` with the reference ``b``, or compare two runs.
 
-    ``output`` is a self-contained HTML report to write as well. ``options`` is ``memory``.
+    ``output`` is a self-contained HTML report to write as well. Two runs need the same items and edges.
+    Their features may differ.
     """
-    memory = Request(None, options, Budget)[Budget].memory
+    budget = Request(None, keywords(locals(), Budget), Budget)[Budget]
     if Path(a).is_dir() or Path(b).is_dir():
         result = _compare_runs(a, b)
     else:
         with Signals(a) as first, Signals(b) as second:
-            result = _compare_signals(first, second, memory)
+            result = _compare_signals(first, second, budget.memory)
     result = {"a": str(a), "b": str(b)} | result
     if output is not None:
         from glaudio.views.report import write_html
@@ -136,21 +137,28 @@ def _require_same_input(a: Signals, b: Signals) -> None:
 def _compare_runs(a: AnyPath, b: AnyPath) -> dict[str, Any]:
     runs, metrics = (read_run(a), read_run(b)), (read_metrics(a), read_metrics(b))
     schema, other = (run.spec.schema for run in runs)
-    if runs[0].fingerprint != runs[1].fingerprint:
-        raise GLAudioError(f"{a} and {b} were trained on different graphs. Compare runs on one graph.")
+    same_features = runs[0].fingerprint == runs[1].fingerprint
+    if not same_features and (runs[0].outline is None or runs[0].outline != runs[1].outline):
+        raise GLAudioError(
+            f"{a} and {b} were trained on different graphs. Compare runs on the same items, in one order, and edges."
+        )
     if (schema.task, schema.targets, schema.classes) != (other.task, other.targets, other.classes):
         raise GLAudioError(f"{a} and {b} predict different targets. Compare runs on one task.")
-    (items, first), (others, second) = _held_out(a), _held_out(b)
-    _, rows, other_rows = np.intersect1d(items, others, return_indices=True)
-    first, second = first[rows], second[other_rows]
+    held = read_held_out(a), read_held_out(b)
+    _, rows, other_rows = np.intersect1d(held[0]["items"], held[1]["items"], return_indices=True)
+    first, second = held[0]["predictions"][rows], held[1]["predictions"][other_rows]
     agreement = None
     if len(rows) and schema.task != "regression":
         same = first.argmax(1) == second.argmax(1) if schema.has_one_class else (first > 0.5) == (second > 0.5)
         agreement = float(same.mean())
     settings = _differences(runs[0].spec.settings, runs[1].spec.settings)
+    if not same_features:
+        own, others = ([*each.channels, *each.extra_channels] for each in (schema, other))
+        settings["features"] = [_only_in(own, others), _only_in(others, own)]
+    names = [each["metric"] for each in metrics]
     return {
         "kind": "runs",
-        "metric": metrics[0]["metric"],
+        "metric": " and ".join(dict.fromkeys(names)),
         **{name: [each[name] for each in metrics] for name in ("val", "test", "parameters")},
         "items_compared": len(rows),
         "agreement": agreement,
@@ -161,8 +169,7 @@ def _compare_runs(a: AnyPath, b: AnyPath) -> dict[str, Any]:
     }
 
 
-def _held_out(run: AnyPath) -> tuple[np.ndarray, np.ndarray]:
-    path = Path(run, HELD_OUT)
-    with blaming(path):
-        stored = safetensors.numpy.load(path.read_bytes())
-        return stored["items"], stored["predictions"]
+def _only_in(channels: list[str], others: list[str]) -> str:
+    shared = set(others)
+    own = [name for name in channels if name not in shared]
+    return f"{len(channels):,} channels" + (f", with {listing(own, 4)}" if own else "")

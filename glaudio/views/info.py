@@ -55,7 +55,7 @@ def _run(path: AnyPath) -> dict[str, Any]:
     sections = (run.spec.settings, run.model, run.training)
     return {
         "format": "glaudio-run",
-        **{name: value for name, value in metrics.items() if name != "runs"},
+        **{name: value for name, value in metrics.items() if name not in ("runs", "report")},
         "targets": listing(run.spec.schema.targets),
         **{name: value for section in sections for name, value in section.model_dump(exclude_none=True).items()},
     }

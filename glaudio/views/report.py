@@ -14,12 +14,32 @@ from glaudio.errors import printable
 from glaudio.outputs import AnyPath, exported
 
 SHOWN = 10
+MEANINGS = {
+    "val": "The score on the validation items, on which the settings and the epoch were chosen.",
+    "test": "The score on the test items, which played no part in any choice. For mae and rmse, lower is better.",
+    "parameters": "How many values the model has learned.",
+    "items compared": "The items that both runs held out. If they are few, the runs had different splits.",
+    "agreement": "The share of those items for which both runs choose the same class.",
+    "mean difference": "How far apart their predictions are, on average: in probability, or in the target's units.",
+    "relative error": "The norm of the difference over the norm of the reference. Near 1e-6, they are equal in float32.",
+    "max error": "The largest difference in any one value.",
+    "max value": "The reference's largest value, to hold the max error against.",
+    "time offset": "The shift in time that brings the reference closest to the other. Leapfrog leads by half a step.",
+    "explained by offset": "The share of the error's norm that this shift removes. Near 1, the error is only a delay.",
+    "samples compared": "How many times the two signals have in common. Only those are compared.",
+    "error": "The norm of the difference at one time, in one channel or at one node.",
+}
+"""For the HTML page, which is read by people who have not seen the manual."""
 
 
 class Table(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
+
+    @property
+    def terms(self) -> list[str]:
+        return [*self.header, *(row[0] for row in self.rows)]
 
 
 def _cell(value: object) -> str:
@@ -76,8 +96,11 @@ def write_html(result: dict[str, Any], output: AnyPath) -> None:
 
     template = Environment(loader=PackageLoader(__package__, "."), autoescape=True).get_template("report.html")
     picture = base64.b64encode(_picture(result)).decode()
+    content = tables(result)
+    meanings = {term: meaning for term, meaning in MEANINGS.items() if any(term in table.terms for table in content)}
     with exported(output) as partial:
-        partial.write_text(template.render(result=result, tables=tables(result), picture=picture), encoding="utf-8")
+        page = template.render(result=result, tables=content, picture=picture, meanings=meanings)
+        partial.write_text(page, encoding="utf-8")
 
 
 def _picture(result: dict[str, Any]) -> bytes:

@@ -53,7 +53,9 @@ def find(name: str) -> type[nn.Module]:
     """The class behind a built-in name, or behind ``my_module:MyClass``."""
     if not is_users_own(name):
         if name not in BUILT_IN:
-            raise GLAudioError(f"Unknown decoder {name!r}. {suggestion(name, ['auto', *BUILT_IN, 'trees', 'blend'])}")
+            raise GLAudioError(
+                f"Unknown decoder {name!r}. {suggestion(name, ['auto', *BUILT_IN, 'trees', 'gp', 'blend'])}"
+            )
         module, _, attribute = BUILT_IN[name].partition(":")
         return getattr(import_module(f"{__name__}.{module}"), attribute)
     module, _, attribute = name.partition(":")

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 import torch
-import xxhash
 from torch import Tensor
 
 from glaudio.errors import GLAudioError
@@ -13,7 +12,6 @@ from glaudio.models import decoders
 from glaudio.models.model import Model
 from glaudio.settings import ModelSettings
 from glaudio.store.spec import SignalSpec
-from glaudio.training.checkpoints import Checkpoint
 from glaudio.training.data import Data
 from glaudio.training.feed import Feed
 from glaudio.training.learners.base import History, Learner, Lesson, MisfitError
@@ -36,20 +34,9 @@ class Network(Learner):
         with torch.random.fork_rng([data.device] if data.device.type == "cuda" else []):
             torch.manual_seed(lesson.seed)
             loop = cls.loop(data, lesson)
-            arrays = data.signals.checksums, loop.targets, loop.train.items, loop.val.items
-            digest = xxhash.xxh3_64_hexdigest(b"".join(array.tobytes() for array in arrays))
-            identity = (
-                digest,
-                data.signals.fingerprint,
-                lesson.model,
-                lesson.training,
-                lesson.seed,
-                data.memory,
-                data.device,
-            )
-            progress = loop.run(lesson.seed, Checkpoint(lesson.checkpoints, identity))
-        history = History(progress.history, progress.history[progress.kept_epoch - 1])
-        return cls(loop.model, lesson.training.bfloat16), history
+            progress = loop.run(lesson.seed, lesson.checkpoint(data, "underway"), lesson.watch)
+        history = History(progress.history, progress.history[progress.kept_epoch - 1], progress.cut_at)
+        return cls(loop.model), history
 
     @classmethod
     def loop(cls, data: Data, lesson: Lesson) -> Loop:
@@ -76,6 +63,16 @@ class Network(Learner):
         predictor, (feed,) = self._joined(data, items)
         for chosen, outputs in predictor.stream(feed):
             yield chosen, predictor.predictions(outputs)
+
+    def embed(self, data: Data, items: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        self.model.attach(data.signals.basis)
+        predictor, (feed,) = self._joined(data, items)
+        for chosen, embeddings in predictor.stream(feed, embeds=True):
+            yield chosen, embeddings.float().numpy()
+
+    @property
+    def module(self) -> Model:
+        return self.model
 
     def save(self) -> dict[str, Tensor]:
         """Cloning unties the weights that a user's decoder may share, which safetensors would refuse."""

@@ -1,6 +1,6 @@
 """Gradient-boosted trees on windows of the wave, by LightGBM (Ke et al. 2017), whose models are plain text."""
 
-from collections.abc import Iterator
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -8,12 +8,13 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from glaudio.errors import GLAudioError, require_memory, suggestion
-from glaudio.settings import ModelSettings, Section
+from glaudio.arithmetic import slices
+from glaudio.errors import GLAudioError, require_memory
+from glaudio.settings import ModelSettings
 from glaudio.store.spec import SignalSpec
 from glaudio.training.data import Data
-from glaudio.training.learners.base import History, Learner, Lesson, MisfitError
-from glaudio.training.learners.table import Tabulator
+from glaudio.training.learners.base import History, Lesson, MisfitError, Options
+from glaudio.training.learners.table import TableLearner, Tabulator
 from glaudio.training.tasks import Task
 
 BINS = 63
@@ -21,11 +22,13 @@ UNWATCHED_ROUNDS = 300
 """The default where no validation split can stop them."""
 STAGES = 10
 """How many rows of history a fit records."""
+FAINT = 1e-5
+"""Below this share of a channel's largest value lies the wave's rounding error."""
+SPARE_BITS = 11
+"""So it does in this many of a float32's 23 binary places."""
 
 
-class TreeOptions(Section):
-    """``--decoder-options``."""
-
+class TreeOptions(Options):
     rounds: int = Field(2000, ge=1)
     rate: float = Field(0.05, gt=0, le=1)
     patience: int = Field(50, ge=0)
@@ -36,25 +39,16 @@ class TreeOptions(Section):
     """The share of the columns that a tree may use. By default it falls as they grow."""
     rows: float = Field(0.8, gt=0, le=1)
     penalty: float = Field(1.0, ge=0)
-
-    @classmethod
-    def asked(cls, settings: ModelSettings) -> Self:
-        for name in settings.decoder_options:
-            if name not in cls.model_fields:
-                raise GLAudioError(f"Trees have no option {name!r}. {suggestion(name, cls.model_fields)}")
-        try:
-            return cls.of(settings.decoder_options)
-        except GLAudioError as error:
-            raise GLAudioError(f"The decoder option {str(error).removeprefix('--')}") from None
+    random_splits: bool = False
+    """Try one random threshold in each column, as extremely randomised trees do. It helps where items are few."""
 
 
-class Trees(Learner):
+class Trees(TableLearner):
     """One booster for a class, or one for each of several targets. Regression targets are standardised."""
 
-    def __init__(
-        self, tabulator: Tabulator, task: Task, boosters: list[Any], centre: np.ndarray, scale: np.ndarray
-    ) -> None:
-        self.tabulator, self.task, self.boosters, self.centre, self.scale = tabulator, task, boosters, centre, scale
+    boosters: list[Any]
+    floors: np.ndarray | None
+    """See `_round_off`."""
 
     @classmethod
     def fit(cls, data: Data, lesson: Lesson) -> tuple[Self, History]:
@@ -63,70 +57,79 @@ class Trees(Learner):
         held = tabulator.width * (7 * (len(train) + len(val)) + 16 * (BINS + 1) * options.leaves)
         require_memory(data.machine.memory - data.memory + 1.25 * held, data.machine.memory, "Trees on this file")
         data.calibrate(tabulator.frontend, train)
+        trees = cls(tabulator, data.task, *data.task.centre_and_scale(targets[train]))
         tables = [tabulator.table(data, items, data.memory - held) for items in (train, val)]
-        centre, scale = data.task.centre_and_scale(targets[train])
-        labels = [(targets[items] - centre) / scale for items in (train, val)]
+        trees.floors = _floors(tables[0], tabulator)
+        for table in tables:
+            _round_off(table, trees.floors)
+
+        labels = [(targets[items] - trees.centre) / trees.scale for items in (train, val)]
+        weights = [data.task.balancing(part) for part in labels] if lesson.training.balance else None
         parameters = _parameters(options, data.task, tables[0].shape, lesson.seed)
-        boosters = [_boosted(tables, [part[:, i] for part in labels], parameters, options) for i in range(len(centre))]
-        trees = cls(tabulator, data.task, boosters, centre, scale)
-        rows = trees._history(tables, labels, targets[val], options.rate)
-        return trees, History(rows, rows[-1])
+        growing = _started(tables, labels, weights, parameters, options)
+        rounds, cut_at = 0, None
+        while not all(each.is_done for each in growing) and rounds < (lesson.training.max_steps or math.inf):
+            if rounds and lesson.watch.is_late:
+                cut_at = rounds
+                break
+            for each in growing:
+                each.grow()
+            rounds += 1
+        trees.boosters = [each.best() for each in growing]
 
-    def _outputs(self, table: np.ndarray, rounds: int | None = None) -> Tensor:
-        """As a network's: logits, or standardised values."""
-        if not len(table):
-            return torch.zeros(0, self.task.outputs, dtype=torch.float64)
-        raw = np.column_stack(
-            [booster.predict(table, num_iteration=rounds, raw_score=True) for booster in self.boosters]
-        )
-        return torch.from_numpy(np.hstack([np.zeros_like(raw), raw]) if self.task.schema.task == "binary" else raw)
+        rows = trees._history(tables, [targets[train], targets[val]], options.rate)
+        for row in rows:
+            lesson.watch.report(row)
+        return trees, History(rows, rows[-1], cut_at)
 
-    def _predictions(self, outputs: Tensor) -> np.ndarray:
-        return self.task.activate(outputs).numpy() * self.scale + self.centre
+    def outputs(self, table: np.ndarray) -> Tensor:
+        if self.floors is not None:
+            _round_off(table := table.copy(), self.floors)
+        return self._outputs_of(self._sums(table))
 
-    def _history(
-        self, tables: list[np.ndarray], labels: list[np.ndarray], val_targets: np.ndarray, rate: float
-    ) -> list[dict[str, float]]:
-        """An epoch is a round. Without a validation split, the two losses are both the training loss."""
-        rows, last = [], max(booster.current_iteration() for booster in self.boosters)
+    def _sums(self, table: np.ndarray, start: int = 0, stop: int | None = None) -> np.ndarray:
+        """Of the leaves that the rows reach in these rounds."""
+        sums = np.zeros((len(table), len(self.boosters), self.boosters[0].num_model_per_iteration()))
+        rounds = {"start_iteration": start, "num_iteration": stop and stop - start}
+        for i, booster in enumerate(self.boosters):
+            if len(table) and start < booster.current_iteration():
+                own = booster.predict(table, raw_score=True, num_threads=torch.get_num_threads(), **rounds)
+                sums[:, i] = own.reshape(len(table), -1)
+        return sums.reshape(len(table), sums.shape[1] * sums.shape[2])
+
+    def _outputs_of(self, sums: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.hstack([np.zeros_like(sums), sums]) if self.task.schema.task == "binary" else sums)
+
+    def _history(self, tables: list[np.ndarray], targets: list[np.ndarray], rate: float) -> list[dict[str, float]]:
+        """An epoch is a round."""
         some = slice(None, None, len(tables[0]) // 2000 + 1)  # Enough to estimate the training loss.
-        for rounds in np.unique(np.linspace(1, max(last, 1), STAGES).round().astype(int)).tolist():
-            on_train, on_val = self._outputs(tables[0][some], rounds), self._outputs(tables[1], rounds)
-            train_loss = val_loss = self.task.loss(on_train, torch.from_numpy(labels[0][some])).item() / len(on_train)
-            if len(on_val):
-                val_loss = self.task.loss(on_val, torch.from_numpy(labels[1])).item() / len(on_val)
-            score = self.task.score(self._predictions(on_val), val_targets)
-            rows.append(
-                {"epoch": rounds, "train_loss": train_loss, "val_loss": val_loss, "val": score, "learning_rate": rate}
-            )
+        tables, targets = [tables[0][some], tables[1]], [targets[0][some], targets[1]]
+        last = max(1, *(booster.current_iteration() for booster in self.boosters))
+        rows, done, sums = [], 0, [np.zeros(1), np.zeros(1)]
+        for rounds in np.unique(np.linspace(1, last, STAGES).round().astype(int)).tolist():
+            sums = [total + self._sums(table, done, rounds) for total, table in zip(sums, tables, strict=True)]
+            rows.append({"epoch": rounds, **self.review(list(map(self._outputs_of, sums)), targets)})
+            rows[-1]["learning_rate"], done = rate, rounds
         return rows
 
-    def predict(self, data: Data, items: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        for chosen, rows in self.tabulator.rows(data, items, data.memory):
-            yield chosen, self._predictions(self._outputs(rows))
-
     def save(self) -> dict[str, Tensor]:
-        texts = {
-            f"booster.{i}": bytearray(booster.model_to_string().encode()) for i, booster in enumerate(self.boosters)
-        }
-        frontend = {f"frontend.{name}": value for name, value in self.tabulator.frontend.state_dict().items()}
-        arrays = {"centre": torch.from_numpy(self.centre), "scale": torch.from_numpy(self.scale)}
-        return {name: torch.frombuffer(text, dtype=torch.uint8) for name, text in texts.items()} | frontend | arrays
+        weights = super().save() | ({} if self.floors is None else {"floors": torch.from_numpy(self.floors)})
+        for i, booster in enumerate(self.boosters):
+            weights[f"booster.{i}"] = torch.frombuffer(bytearray(booster.model_to_string().encode()), dtype=torch.uint8)
+        return weights
 
     @classmethod
     def load(cls, weights: dict[str, Tensor], settings: ModelSettings, spec: SignalSpec) -> Self:
         import lightgbm
 
-        tabulator, count = Tabulator(settings, spec), len(spec.schema.targets)
+        trees = cls(*cls.stored_parts(weights, settings, spec))
+        trees.floors = weights["floors"].numpy() if "floors" in weights else None
         try:
-            tabulator.frontend.load_state_dict(under("frontend", weights))
-            boosters = [
-                lightgbm.Booster(model_str=weights[f"booster.{i}"].numpy().tobytes().decode()) for i in range(count)
-            ]
-            trees = cls(tabulator, Task(spec.schema), boosters, weights["centre"].numpy(), weights["scale"].numpy())
-        except (KeyError, RuntimeError, UnicodeError, lightgbm.basic.LightGBMError):
+            texts = [weights[f"booster.{i}"].numpy().tobytes().decode() for i in range(len(spec.schema.targets))]
+            trees.boosters = [lightgbm.Booster(model_str=text) for text in texts]
+        except (KeyError, UnicodeError, lightgbm.basic.LightGBMError):
             raise MisfitError from None
-        if any(booster.num_feature() != tabulator.width for booster in boosters):
+        if any(booster.num_feature() != trees.tabulator.width for booster in trees.boosters):
             raise MisfitError
         return trees
 
@@ -137,15 +140,30 @@ class Trees(Learner):
         return sum(int(line.removeprefix("num_leaves=")) for line in lines if line.startswith("num_leaves="))
 
 
-def under(prefix: str, weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {name.removeprefix(f"{prefix}."): value for name, value in weights.items() if name.startswith(f"{prefix}.")}
+def _floors(table: np.ndarray, tabulator: Tabulator) -> np.ndarray:
+    """For each column that comes from the signal, the size below which a value is rounding error."""
+    heard = table[:, : tabulator.heard]
+    largest = np.maximum(heard.max(axis=0), -heard.min(axis=0)).reshape(tabulator.heard_shape)
+    return (FAINT * np.broadcast_to(largest.max(axis=1, keepdims=True), largest.shape)).ravel()
+
+
+def _round_off(table: np.ndarray, floors: np.ndarray) -> None:
+    """Make values equal that differ only by rounding error, in place.
+
+    A tree would otherwise split between them, and answer otherwise for a molecule that is encoded in another batch.
+    """
+    for part in slices(len(table), 4096):
+        heard = table[part, : len(floors)]
+        heard[np.abs(heard) < floors] = 0
+        bits = heard.view(np.uint32)
+        bits[:] = (bits + (1 << SPARE_BITS - 1)) >> SPARE_BITS << SPARE_BITS
 
 
 def _parameters(options: TreeOptions, task: Task, shape: tuple[int, ...], seed: int) -> dict[str, Any]:
     items, width = shape
     objectives: dict[str, dict[str, Any]] = {
         "multiclass": {"objective": "multiclass", "num_class": task.outputs},
-        "regression": {"objective": "huber", "alpha": 0.5, "metric": "l1"},
+        "regression": {"objective": "l2"} if task.is_squared else {"objective": "huber", "alpha": 0.5, "metric": "l1"},
     }
     return objectives.get(task.schema.task, {"objective": "binary"}) | {
         "learning_rate": options.rate,
@@ -155,6 +173,7 @@ def _parameters(options: TreeOptions, task: Task, shape: tuple[int, ...], seed: 
         "bagging_fraction": options.rows if options.rows * items >= 1 else 1,
         "bagging_freq": 1,
         "lambda_l2": options.penalty,
+        "extra_trees": options.random_splits,
         "max_bin": BINS,
         "min_data_in_bin": 1,
         "seed": seed % 2**31,
@@ -165,25 +184,63 @@ def _parameters(options: TreeOptions, task: Task, shape: tuple[int, ...], seed: 
     }
 
 
-def _boosted(
-    tables: list[np.ndarray], labels: list[np.ndarray], parameters: dict[str, Any], options: TreeOptions
-) -> Any:
-    """A booster for one target, cut back to its best round on validation."""
+class _Growing:
+    """One target's booster. All grow a round at a time, so that one number says where the time ran out."""
+
+    def __init__(self, booster: Any, options: TreeOptions, is_watched: bool) -> None:
+        self._booster, self._patience = booster, options.patience if is_watched else 0
+        self._most = options.rounds if is_watched or "rounds" in options.model_fields_set else UNWATCHED_ROUNDS
+        self._rounds, self._best_round, self._best_loss = 0, 0, math.inf
+
+    @property
+    def is_done(self) -> bool:
+        return self._rounds >= self._most or 0 < self._patience <= self._rounds - self._best_round
+
+    def grow(self) -> None:
+        if self.is_done:
+            return
+        self._booster.update()
+        self._rounds += 1
+        if not self._patience:
+            self._best_round = self._rounds
+        elif (loss := self._booster.eval_valid()[0][2]) < self._best_loss:
+            self._best_round, self._best_loss = self._rounds, loss
+
+    def best(self) -> Any:
+        """It, cut back to its best round on validation."""
+        return type(self._booster)(model_str=self._booster.model_to_string(num_iteration=self._best_round))
+
+
+def _started(
+    tables: list[np.ndarray],
+    labels: list[np.ndarray],
+    weights: list[np.ndarray] | None,
+    parameters: dict[str, Any],
+    options: TreeOptions,
+) -> list[_Growing]:
+    """A booster for each target. The training and validation tables are sorted into bins once, for all of them."""
     import lightgbm
 
-    known = [~np.isnan(part) for part in labels]
-    if not known[0].any():
-        raise GLAudioError("A target has no label among the training items, so trees cannot learn it. Leave it out.")
-    own = [
-        (table if rows.all() else table[rows], y[rows]) for table, y, rows in zip(tables, labels, known, strict=True)
-    ]
-    train = lightgbm.Dataset(*own[0], params=parameters)
-    stops = bool(known[1].any() and options.patience)
-    booster = lightgbm.train(
-        parameters,
-        train,
-        options.rounds if stops or "rounds" in options.model_fields_set else UNWATCHED_ROUNDS,
-        valid_sets=[lightgbm.Dataset(*own[1], reference=train)] if stops else None,
-        callbacks=[lightgbm.early_stopping(options.patience, verbose=False)] if stops else None,
-    )
-    return lightgbm.Booster(model_str=booster.model_to_string())
+    binned = [lightgbm.Dataset(tables[0], params=parameters).construct()]
+    if len(tables[1]):
+        binned.append(lightgbm.Dataset(tables[1], reference=binned[0], params=parameters).construct())
+
+    def labelled(split: int, target: int) -> Any:
+        values = labels[split][:, target]
+        if not len(rows := np.flatnonzero(~np.isnan(values))):
+            return None
+        subset = binned[split].subset(rows.tolist(), parameters).construct().set_label(values[rows])
+        return subset if weights is None else subset.set_weight(weights[split][rows, target])
+
+    growing = []
+    for target in range(labels[0].shape[1]):
+        if (train := labelled(0, target)) is None:
+            raise GLAudioError(
+                "A target has no label among the training items, so trees cannot learn it. Leave it out."
+            )
+        booster, val = lightgbm.Booster(parameters, train), labelled(1, target) if options.patience else None
+        if val is not None:
+            val.reference = train  # LightGBM asks for this one, though both have the bins of the whole table.
+            booster.add_valid(val, "val")
+        growing.append(_Growing(booster, options, val is not None))
+    return growing
