@@ -15,20 +15,28 @@ if TYPE_CHECKING:
     from glaudio.sources.prepare import prepare
     from glaudio.store.reader import open
     from glaudio.training.dataset import SignalDataset
-    from glaudio.training.predict import predict
     from glaudio.training.train import train
     from glaudio.training.tune import tune
     from glaudio.views.compare import compare
     from glaudio.waves import theory
+    from glaudio.workflow.fit import fit
+    from glaudio.workflow.model import Model, load
+    from glaudio.workflow.predict import evaluate, predict
+    from glaudio.workflow.project import init
 
 __version__ = "0.1.0"
 __all__ = [
     "GLAudioError",
     "Graph",
+    "Model",
     "SignalDataset",
     "WaveTransform",
     "compare",
     "encode",
+    "evaluate",
+    "fit",
+    "init",
+    "load",
     "open",
     "predict",
     "prepare",
@@ -40,12 +48,17 @@ __all__ = [
 _HOMES = {
     "GLAudioError": "errors",
     "Graph": "graph.graph",
+    "Model": "workflow.model",
     "SignalDataset": "training.dataset",
     "WaveTransform": "encoding.transform",
     "compare": "views.compare",
     "encode": "encoding.encode",
+    "evaluate": "workflow.predict",
+    "fit": "workflow.fit",
+    "init": "workflow.project",
+    "load": "workflow.model",
     "open": "store.reader",
-    "predict": "training.predict",
+    "predict": "workflow.predict",
     "prepare": "sources.prepare",
     "train": "training.train",
     "tune": "training.tune",

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from glaudio import __version__
-from glaudio.cli import inspection, stages
+from glaudio.cli import inspection, stages, workflow
 from glaudio.errors import GLAudioError, printable
 
 
@@ -46,10 +46,12 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__)
 def main() -> None:
-    """Graph learning on precomputed waves: prepare a graph, encode its signal, train a decoder."""
+    """Graph learning on precomputed waves. `fit` does it all; `prepare`, `encode` and `train` are its stages."""
 
 
-for command in (stages.prepare, stages.encode, stages.train, stages.tune, stages.predict):
+for command in (workflow.fit, workflow.predict, workflow.evaluate, workflow.init):
+    main.add_command(command)
+for command in (stages.prepare, stages.encode, stages.train, stages.tune):
     main.add_command(command)
 for command in (inspection.compare, inspection.info, inspection.plot, inspection.listen):
     main.add_command(command)

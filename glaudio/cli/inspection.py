@@ -6,11 +6,10 @@ from typing import Any
 import click
 
 import glaudio
-from glaudio.cli.options import flags, output
+from glaudio.cli.options import as_json, flags, output
 from glaudio.errors import printable
 from glaudio.settings import Budget
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 channel = click.option("--channel", multiple=True, help="A channel's name or position. Default: the loudest.")
 
 

@@ -20,6 +20,7 @@ def output(description: str, required: bool = True) -> Decorator:
 
 
 recipe = click.option("--recipe", metavar="FILE", help="A YAML file of settings. Flags override it.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 like = click.option("--like", metavar="RUN", help="A run or signal file whose choices are repeated.")
 
 

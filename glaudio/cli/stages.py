@@ -1,22 +1,13 @@
 """The commands that make files for the next one."""
 
-import sys
 from typing import Any
 
 import click
 
 import glaudio
 from glaudio.cli.options import flags, like, output, recipe
+from glaudio.cli.process import ready_for_models
 from glaudio.settings import Cluster, DataSettings, Machine, ModelSettings, SignalSettings, TrainingSettings
-
-
-def _ready_for_models() -> None:
-    """What a command may do to its process, and the library may not."""
-    from glaudio.training.heap import keep_freed_pages
-
-    keep_freed_pages()
-    if "" not in sys.path:
-        sys.path.append("")  # For a user's decoder, and whatever that imports as it runs.
 
 
 @click.command()
@@ -49,7 +40,7 @@ def encode(**arguments: Any) -> None:
 @flags(ModelSettings, TrainingSettings, Machine)
 def train(**arguments: Any) -> None:
     """Train a decoder on a SIGNALS file. Settings without a stated default are chosen from the data."""
-    _ready_for_models()
+    ready_for_models()
     glaudio.train(**arguments)
 
 
@@ -61,19 +52,5 @@ def train(**arguments: Any) -> None:
 @flags(ModelSettings, TrainingSettings, Machine)
 def tune(**arguments: Any) -> None:
     """Search for settings on the validation data of a SIGNALS file. Those that you give stay fixed."""
-    _ready_for_models()
+    ready_for_models()
     glaudio.tune(**arguments)
-
-
-@click.command()
-@click.argument("run")
-@click.argument("signals")
-@output("The CSV file to write.")
-@click.option("--split", default="all", metavar="train|val|test|all", help="The items to score. Default: all.")
-@click.option("--fold", type=click.IntRange(min=0), help="The fold that --split refers to. Default: the run's.")
-@click.option("--decoder", metavar="MODULE:CLASS", help="Your own decoder, if the run was trained with one.")
-@flags(Machine)
-def predict(**arguments: Any) -> None:
-    """Score a SIGNALS file with a trained RUN."""
-    _ready_for_models()
-    glaudio.predict(**arguments)

@@ -39,7 +39,7 @@ def encode(
     output: AnyPath,
     *,
     recipe: AnyPath | None = None,
-    like: AnyPath | None = None,
+    like: AnyPath | SignalSpec | None = None,
     method: Method | None = None,
     steps: int | None = None,
     step_size: float | None = None,
@@ -69,7 +69,7 @@ def encode(
         executor = _executor(cluster, stack)
         graph = graph if isinstance(graph, Graph) else _loaded(graph, cluster.memory)
         if model is not None:
-            _require_same_features(graph, model)
+            require_same_features(graph, model)
             if "fold" not in request.given(SignalSettings) and (settings.fold or 0) >= len(graph.splits):
                 settings = settings.but(fold=0)
         stack.enter_context(one_blas_thread())
@@ -131,7 +131,7 @@ def _repeated(model: SignalSpec, given: dict[str, Any]) -> SignalSettings:
     return settings
 
 
-def _require_same_features(graph: Graph, model: SignalSpec) -> None:
+def require_same_features(graph: Graph, model: SignalSpec) -> None:
     if graph.schema.channels != model.schema.channels:
         raise GLAudioError(
             f"The graph's {graph.schema.width} feature channels are not the {model.schema.width} that --like "

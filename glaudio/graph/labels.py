@@ -54,6 +54,9 @@ class Labels:
         """How many things the task predicts: nodes or graphs."""
         return self.nodes if self.schema.level == "node" else self.graphs
 
+    def under(self, splits: np.ndarray) -> "Labels":
+        return Labels(self.schema, self.offsets, self.targets, splits)
+
     def playable(self, fold: int) -> np.ndarray:
         """The targets of the fold's training items, and NaN for all others."""
         train, targets = members(self.splits, "train", fold), np.full_like(self.targets, np.nan)

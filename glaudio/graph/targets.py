@@ -84,6 +84,9 @@ def _indices(table: Table, name: str, classes: tuple[str, ...], values: np.ndarr
         found, inverse = np.unique(values, return_inverse=True)
         index = {label: i for i, label in enumerate(classes)}
         codes = np.array([index.get(_numeral(value), -1) for value in found])[inverse]
+        if len(unseen := values[(codes < 0) & ~np.isnan(values)]):
+            some = listing([_numeral(value) for value in np.unique(unseen)], 3)
+            log.warning(f"{len(unseen):,} values of {name!r} are unseen classes ({some}), and count as unlabelled.")
     return np.where(codes < 0, np.nan, codes)
 
 

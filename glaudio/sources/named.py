@@ -146,6 +146,11 @@ def named(name: str, data_dir: Path, bonds: bool = False) -> Graph:
     raise GLAudioError(f"Unknown data set {name!r}. {suggestion(name, [*GENERATED, *BENCHMARKS])}")
 
 
+def has_bonds(name: str) -> bool:
+    """Whether a named data set is sure to have labels on its edges."""
+    return _key(name) in BENCHMARKS and BENCHMARKS[_key(name)].read in (_zinc, _peptides)
+
+
 def _load(benchmark: Benchmark, data_dir: Path, bonds: bool) -> Graph:
     from torch_geometric import datasets
 

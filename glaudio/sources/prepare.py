@@ -73,7 +73,9 @@ def prepare(
     if output is not None:
         hdf5.refuse_to_replace_other(output, hdf5.GRAPH)
     model = None if like is None else spec_of(like)
-    graph = _read(settings, model.schema if model else None, plays_labels=bool(model and model.settings.play_labels))
+    graph = read_graph(
+        settings, model.schema if model else None, plays_labels=bool(model and model.settings.play_labels)
+    )
     if settings.dataset is None:
         warn_of_giveaways(graph)
         if model is None:
@@ -115,7 +117,7 @@ def source_of(settings: DataSettings, like: Schema | None = None) -> str:
     return source
 
 
-def _read(settings: DataSettings, like: Schema | None, plays_labels: bool) -> Graph:
+def read_graph(settings: DataSettings, like: Schema | None, plays_labels: bool) -> Graph:
     source = source_of(settings, like)
     if source == "molecules":
         from glaudio.sources.molecules import from_molecules

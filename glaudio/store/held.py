@@ -23,7 +23,8 @@ class HeldSignals(Signals):
     ) -> None:
         """``values`` are as a file would store them. The hybrid model can read it only if ``labels`` is a `Graph`."""
         self.spec, self.labels, self.values, self.basis, self.extras = spec, labels, values, basis, extras
-        self.path, self.fingerprint, self.played_fold = Path("the signal in memory"), "", None
+        self.path, self.played_fold = Path("the signal in memory"), None
+        self.fingerprint = labels.fingerprint if isinstance(labels, Graph) else ""
         self.grid, self.checksums = Grid.of(values.shape, values.shape[2]), np.array([checksum(values)], np.uint64)
         self.edge_count, self._handle = len(labels.edges) if isinstance(labels, Graph) else 0, None
 
@@ -39,6 +40,9 @@ class HeldSignals(Signals):
 
     def stored(self, nodes: np.ndarray, columns: range | None = None) -> np.ndarray:
         return self.values[nodes]
+
+    def item_ids(self, items: np.ndarray) -> np.ndarray:
+        return (self.graph().node_ids if self.schema.level == "node" else self.graph().graph_ids)[items]
 
     def graph(self) -> Graph:
         assert isinstance(self.labels, Graph)

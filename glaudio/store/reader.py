@@ -33,6 +33,7 @@ class Signals:
     """
 
     is_relabelled = False
+    muted_channels = np.zeros(0, np.int64)
 
     def __init__(self, path: AnyPath) -> None:
         self.path = Path(path)
@@ -159,9 +160,25 @@ class Signals:
 
     def relabelled(self, labels: Labels) -> Self:
         """The same signal with other targets or splits. It shares this one's file."""
+        return self._view(labels=labels, spec=replace(self.spec, schema=labels.schema), is_relabelled=True)
+
+    def muted(self, channels: np.ndarray) -> Self:
+        """The same signal, in which these channels read as zero."""
+        return self._view(muted_channels=channels)
+
+    def _view(self, **changes: Any) -> Self:
         other = object.__new__(type(self))
-        vars(other).update(vars(self), labels=labels, spec=replace(self.spec, schema=labels.schema), is_relabelled=True)
+        vars(other).update(vars(self), **changes)
         return other
+
+    def item_ids(self, items: np.ndarray) -> np.ndarray:
+        """The identifiers of some sorted nodes or graphs. The others are not held."""
+        file, found = self._data.file, [np.zeros(0, hdf5.TEXT)]
+        with hdf5.blaming(self.path):
+            names = file[f"graph/{self.schema.level}_ids"].astype(hdf5.TEXT)
+            for near in np.split(items, np.flatnonzero(np.diff(items // EDGE_BLOCK)) + 1) if len(items) else ():
+                found.append(names[near[0] : near[-1] + 1][near - near[0]])
+        return np.concatenate(found)
 
     def _read_ids(self, name: str) -> np.ndarray:
         file = self._data.file
@@ -233,6 +250,7 @@ class Signals:
                 if not self._read_chunk(block, column, chunk):
                     raise GLAudioError(self.damage_report([block]))
                 values[target, :, start : start + width] = chunk[within, :, : channels - start]
+        values[:, :, self.muted_channels] = 0
         return values
 
     def _read_chunk(self, block: int, column: int, chunk: np.ndarray) -> bool:

@@ -130,8 +130,10 @@ def read_held_out(folder: AnyPath) -> dict[str, np.ndarray]:
         return {name: stored[name] for name in ("items", "predictions")} | stored
 
 
-def spec_of(like: AnyPath) -> SignalSpec:
+def spec_of(like: AnyPath | SignalSpec) -> SignalSpec:
     """The choices behind a run or a signal file."""
+    if isinstance(like, SignalSpec):
+        return like
     if Path(like).is_dir():
         return read_run(like).spec
     with Signals(like) as signals:

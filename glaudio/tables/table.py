@@ -84,6 +84,11 @@ class Table:
         columns = {name: column.take(indices) for name, column in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[indices])
 
+    def part(self, rows: slice) -> Self:
+        return replace(
+            self, columns={name: column[rows] for name, column in self.columns.items()}, rows=self.rows[rows]
+        )
+
     def find(self, wanted: str) -> str | None:
         """The column of this name, in any letter case."""
         return _find(wanted, self.columns)

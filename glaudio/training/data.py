@@ -18,11 +18,11 @@ STATISTICS_VALUES = 1 << 25
 
 
 class Data:
-    def __init__(self, signals: Signals, task: Task, machine: Machine, job: str) -> None:
-        """``job`` is what a message about too little memory calls the work."""
+    def __init__(self, signals: Signals, task: Task, machine: Machine, job: str, holds_outputs: bool = True) -> None:
+        """``job`` is what a message about too little memory calls the work. Training ``holds_outputs`` of a split."""
         self.signals, self.task, self.machine = signals, task, machine
         self.device = device_named(machine.device)
-        self.memory = data_budget(signals, machine.memory, job)
+        self.memory = data_budget(signals, task.outputs * holds_outputs, machine.memory, job)
         self._neighbourhoods: dict[tuple[int, int], Neighbourhoods] = {}
 
     def labelled(self, split: str, fold: int) -> np.ndarray:
@@ -43,7 +43,7 @@ class Data:
         signals = self.signals
         facts = signals.fingerprint, signals.spec, self.task.schema.task, self.memory, self.device
         digest = xxhash.xxh3_64(repr(facts).encode())
-        for array in (signals.checksums, *self.visible(fold)):
+        for array in (signals.checksums, signals.muted_channels, *self.visible(fold)):
             digest.update(np.ascontiguousarray(array).ravel().data)
         return digest.hexdigest()
 

@@ -150,10 +150,9 @@ class Feed:
         return pool[:done]
 
 
-def data_budget(signals: Signals, memory: int, job: str) -> int:
+def data_budget(signals: Signals, outputs: int, memory: int, job: str) -> int:
     """What is left of ``memory`` for signals, beside the labels, the predictions and the reader's buffers."""
     labels = signals.labels
-    outputs = max(len(labels.schema.targets), *map(len, labels.schema.classes), 0) if labels.schema.targets else 0
     block = signals.grid.chunk_bytes * signals.grid.blocks[1]
     largest = int(np.diff(labels.offsets).max()) if labels.schema.level == "graph" else 1
     held = 3 * labels.targets.nbytes + labels.splits.nbytes + (64 + 12 * outputs) * labels.items + 2 * block

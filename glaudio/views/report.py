@@ -24,7 +24,7 @@ MEANINGS = {
     "relative error": "The norm of the difference over the norm of the reference. Near 1e-6, they are equal in float32.",
     "max error": "The largest difference in any one value.",
     "max value": "The reference's largest value, to hold the max error against.",
-    "time offset": "The shift in time that brings the reference closest to the other. Leapfrog leads by half a step.",
+    "time offset": "The shift in time that brings the reference closest to the other. Leapfrog leads by h/2.",
     "explained by offset": "The share of the error's norm that this shift removes. Near 1, the error is only a delay.",
     "samples compared": "How many times the two signals have in common. Only those are compared.",
     "error": "The norm of the difference at one time, in one channel or at one node.",

@@ -1,0 +1,132 @@
+"""What `fit` can say of the model that it chose: what the graph and the reach earned, and which columns matter."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from glaudio.errors import GLAudioError
+from glaudio.graph.schema import Column
+from glaudio.store.held import HeldSignals
+from glaudio.store.reader import Signals
+from glaudio.training.data import Data
+from glaudio.training.experiment import Experiment
+from glaudio.training.learners.base import Learner
+from glaudio.training.metrics import number
+from glaudio.workflow import costs
+from glaudio.workflow.audition import Tried
+from glaudio.workflow.bench import Bench
+
+SHUFFLED_BYTES = 1 << 25
+SHUFFLED_ITEMS = 2000
+
+
+def findings(bench: Bench, experiment: Experiment, leader: Tried, learner: Learner, seconds: float) -> dict[str, Any]:
+    """The trials retrain the blend's ``leader`` alone. What does not fit in ``seconds`` is left out."""
+    fold, clock = leader.member.training.fold, bench.clock
+    assert isinstance(fold, int)
+    end, signals = clock.spent + seconds, experiment.signals
+    read = leader.member.model.chosen_samples(signals.shape[1])
+    found: dict[str, Any] = {"baseline": _baseline(experiment, fold), "learner": leader.name}
+
+    def retrained(heard: Signals, samples: int, share: float) -> dict[str, Any] | None:
+        member, time = (
+            leader.member._replace(model=leader.member.model.but(samples=samples)),
+            share * (end - clock.spent),
+        )
+        if samples > 1 and max(leader.seconds / 2, costs.least_seconds(heard, member.model, 0)) > time:
+            return None
+        own = bench.experiment(heard, experiment.task.asked)
+        try:
+            _, trial = bench.trial(own, member, fold, time, candidate=f"{leader.name} on {samples} samples")
+        except GLAudioError:
+            return None
+        return {"val": number(trial.val), "test": number(own.test_score(trial))}
+
+    has_own_columns = signals.schema.own_width or signals.schema.extra_channels
+    found["without_graph"] = (
+        retrained(signals.muted(_from_graph(signals)), 1, 0.5) if has_own_columns else found["baseline"]
+    )
+    val = experiment.labelled("val", fold)
+    found["reach"] = [{"steps": read[-1], "val": leader.val}]
+    if len(read) > 2 and (nearer := retrained(signals, 1 + max(1, (len(read) - 1) // 4), 0.6)):
+        found["reach"].insert(0, {"steps": read[max(1, (len(read) - 1) // 4)], "val": nearer["val"]})
+    losses = {}
+    if len(val) > 1 and not leader.member.model.gcn_layers:
+        for name, loss in _shuffling_losses(experiment, learner, val):
+            losses[name] = number(loss)
+            if clock.spent > end:
+                break
+    return found | {"columns": dict(sorted(losses.items(), key=lambda pair: -(pair[1] or 0)))}
+
+
+def _baseline(experiment: Experiment, fold: int) -> dict[str, Any]:
+    """The scores of one answer for all items: the training items' classes in their shares, mean or median."""
+    task, targets = experiment.task, experiment.signals.targets
+    train = np.ma.masked_invalid(targets[experiment.labelled("train", fold)])
+    if task.schema.has_one_class:
+        answer = np.bincount(train.compressed().astype(int), minlength=task.outputs) / train.count()
+    else:
+        answer = (np.ma.median(train, axis=0) if task.metric == "mae" else train.mean(axis=0)).filled(0)
+    scores = {}
+    for split in ("val", "test"):
+        items = experiment.labelled(split, fold)
+        scores[split] = number(task.score(np.broadcast_to(answer, (len(items), len(answer))), targets[items]))
+    return scores
+
+
+def _from_graph(signals: Signals) -> np.ndarray:
+    """The channels that tell of the edges even at sample 0."""
+    features = next((voice.channels for voice in signals.voices if voice.name == "features"), 0)
+    return np.arange(features - len(signals.schema.edge_channels), signals.shape[2])
+
+
+def _shuffling_losses(experiment: Experiment, learner: Learner, val: np.ndarray) -> Iterator[tuple[str, float]]:
+    """How much worse the validation score gets when one column is shuffled among the items."""
+    signals, task, random = experiment.signals, experiment.task, np.random.default_rng(0)
+    some = random.permutation(val)[:SHUFFLED_ITEMS]
+    sizes = 4 * signals.grid.shape[1] * signals.shape[2] * np.cumsum(signals.labels.spans(some)[1])
+    held = HeldSignals.of(
+        signals, np.sort(some[: max(2, np.searchsorted(sizes, min(SHUFFLED_BYTES, experiment.memory // 8)))])
+    )
+
+    def score() -> float:
+        data = Data(held, task, experiment.machine, "The report")
+        return task.score(learner.predictions(data, held.split("all")), held.targets)
+
+    whole = score()
+    for name, is_extra, channels in _groups(signals):
+        values = held.extras if is_extra else held.values
+        assert values is not None
+        kept = values[..., channels]
+        values[..., channels] = kept[random.permutation(len(kept))]
+        yield name, task.sign * (whole - score())
+        values[..., channels] = kept
+
+
+def _groups(signals: Signals) -> Iterator[tuple[str, bool, list[int]]]:
+    """Each column's name, whether it is among the whole-graph values, and its channels there. The likeliest lead."""
+    schema, start = signals.schema, 0
+    for voice in signals.voices:
+        if voice.name != "features":
+            names = {"labels": "labels nearby", "structure": "degree", "echo": "echo (rings)"}
+            yield names.get(voice.name, voice.name), False, list(range(start, start + voice.channels))
+        start += voice.channels
+    extras = {name: place for place, name in enumerate(schema.extra_channels)}
+    morgan = [name for name in schema.descriptors if name.startswith("morgan")]
+    others = schema.descriptors[: len(schema.descriptors) - len(morgan)]
+    whole = {"RDKit's descriptors": others, "Morgan counts": morgan} | {c.name: c.channels for c in schema.extras}
+    yield from ((name, True, [extras[each] for each in own]) for name, own in whole.items() if own)
+    places = {name: place for place, name in enumerate(signals.channels)}
+    if projected := [column.name for column in schema.columns if not set(column.channels) <= places.keys()]:
+        yield " and ".join(projected[:3]), False, list(range(signals.spec.settings.channels or 0))
+    for column in schema.columns:
+        if column.name not in projected:
+            yield column.name, False, [places[name] for name in column.channels]
+    for column in schema.edge_columns:
+        yield f"{column.name} of the edges", False, [places[name] for name in _folded(column) if name in places]
+
+
+def _folded(column: Column) -> list[str]:
+    sides, ends = ("in", "out", "edges"), ("", ":sum", ":mean")
+    return [f"{side}:{name}{end}" for side in sides for name in column.channels for end in ends]

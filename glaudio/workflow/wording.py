@@ -1,0 +1,42 @@
+"""What `fit` and `evaluate` have found, as lines for people."""
+
+from typing import Any
+
+from glaudio.training.metrics import shown
+
+MOST_COLUMNS = 6
+
+
+def report_lines(metrics: dict[str, Any], has_extras: bool) -> list[str]:
+    report, runs = metrics["report"], metrics["runs"]
+    shares = ", ".join(f"{name} {share:.0%}" for name, share in report["shares"].items())
+    alone = f"{'without the wave' if has_extras else 'without the graph'} ({report['learner']})"
+    rows = {"this model": runs[0], alone: report["without_graph"], "trivial baseline": report["baseline"]}
+    if len(runs) > 1:
+        rows = {f"the mean of {len(runs)} runs": metrics} | rows
+    cells = [[metrics["metric"], "validation", "test"]]
+    cells += [[name, shown(row["val"]), shown(row["test"])] for name, row in rows.items() if row]
+    lines = [f"Chose {report['encoding']}, read by {shares}.", *aligned(cells)]
+    reaches = ", ".join(f"{shown(each['val'])} from {each['steps']} steps" for each in report["reach"])
+    lines.append(f"Reach, on validation ({report['learner']}): {reaches}.")
+    losses = [f"{name} {loss:.4f}" for name, loss in report["columns"].items() if (loss or 0) > 0][:MOST_COLUMNS]
+    return lines + [f"Columns, by what shuffling each costs: {', '.join(losses)}."] * bool(losses)
+
+
+def score_lines(scores: dict[str, Any]) -> list[str]:
+    lines = [f"{scores['metric']} {shown(scores['score'])} on {scores['items']:,} items"]
+    lines += _table("target", scores["targets"])
+    targets = scores["targets"].items()
+    classes = {f"{target}:{name}": row for target, own in targets for name, row in own.get("classes", {}).items()}
+    return lines + (_table("class", classes) if classes else [])
+
+
+def _table(title: str, rows: dict[str, dict[str, Any]]) -> list[str]:
+    names = [name for name in next(iter(rows.values())) if name not in ("items", "classes")]
+    cells = [[label, f"{row['items']:,}", *(shown(row[name]) for name in names)] for label, row in rows.items()]
+    return ["", *aligned([[title, "items", *names], *cells])]
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows]
