@@ -60,7 +60,7 @@ def series(path: Path, output: Path, options: dict[str, Any]) -> Work:
         graph = glaudio.Graph.load(path)
         settings = with_choices(graph, SignalSettings.of(options))
         chorus, operator = Chorus(graph, settings, None), laplacian(graph, settings.laplacian)
-        mix, matrix = solver_for(operator, settings, 2).mix, chebyshev.doubled(operator, 0, 2, np.float32)
+        mix, matrix = solver_for(lambda: operator, settings, 2).mix, chebyshev.doubled(operator, 0, 2, np.float32)
         assert mix is not None
         signal = np.empty((graph.nodes, len(mix), len(chorus.channels)), np.float32)
 

@@ -9,6 +9,8 @@ from importlib.util import find_spec
 import numpy as np
 
 CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+MOST_EXPANSION, ALWAYS_ALLOWED = 200, 250 * 10**6
+"""Compressed data may unpack to so many times its file's size, or to so many bytes if that is more."""
 
 
 class GLAudioError(ValueError):
@@ -16,6 +18,10 @@ class GLAudioError(ValueError):
 
     def __init__(self, message: str) -> None:
         super().__init__(printable(message))
+
+
+class FullDiskError(GLAudioError):
+    """A write failed for want of space."""
 
 
 class DivergenceError(GLAudioError):

@@ -18,9 +18,11 @@ from pydantic import (
     model_validator,
 )
 from pydantic_core import to_jsonable_python
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 
+from glaudio.documents import MOST_BYTES, load_yaml
 from glaudio.errors import GLAudioError, suggestion
+from glaudio.outputs import first_bytes
 
 if TYPE_CHECKING:
     from os import PathLike
@@ -306,6 +308,13 @@ class Budget(Section):
 class Cluster(Budget):
     workers: int | None = _setting(None, "Blocks computed at once. Default: one per core, as memory allows.", ge=1)
     scheduler: str | None = _setting(None, "Address of a dask.distributed scheduler.")
+    shared_disk: bool = _setting(False, "The scheduler's workers see the output's folder, and write their own chunks.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.shared_disk and not self.scheduler:
+            raise ValueError("--shared-disk is for the workers of a cluster. Add --scheduler, or leave it out.")
+        return self
 
 
 class Machine(Budget):
@@ -330,8 +339,10 @@ SELECTION = ("samples", "stride", "windows")
 """The model settings that say what is read of a signal. They apply to every learner."""
 FOR_THE_RUN = ("seed", "repeats", "fold", "metric", "balance", "ensemble")
 """The training settings that apply to every learner."""
+TABLES = ("edges", "nodes", "features", "graphs", "molecules")
 FOR_READING = (
-    *("edges", "nodes", "features", "graphs", "molecules", "data_dir"),
+    *TABLES,
+    "data_dir",
     *("id_column", "from_column", "to_column", "smiles_column", "weight_column", "graph_column", "repeated"),
     *("exact_ids", "edge_header", "node_header", "molecule_header", "separator", "sheet", "node_sheet"),
     *("decimal", "encoding", "fill_missing"),
@@ -346,10 +357,7 @@ def flag(name: str) -> str:
 
 def read_recipe(path: Path) -> dict[str, dict[str, Any]]:
     """A recipe's sections, with every key checked, also in sections that the caller will not use."""
-    try:
-        document = YAML(typ="safe").load(path) or {}
-    except (YAMLError, UnicodeError) as error:
-        raise GLAudioError(f"{path} is not valid YAML: {' '.join(str(error).split())[:300]}") from None
+    document = load_yaml(first_bytes(path.expanduser(), MOST_BYTES + 1), str(path)) or {}
     sections = _keyed(document, RECIPE_SECTIONS, f"{path}")
     return {
         name: _keyed(values or {}, RECIPE_SECTIONS[name].model_fields, f"section '{name}' of {path}")

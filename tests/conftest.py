@@ -1,4 +1,7 @@
 import os
+import runpy
+from contextlib import chdir
+from pathlib import Path
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests run side by side, and their matrices are small.
 
@@ -93,3 +96,12 @@ def collection():
 def graph_signals(collection, tmp_path_factory):
     graph = collection(lambda shapes: 1000.0 + 10 * shapes[:, 1])
     return glaudio.encode(graph, tmp_path_factory.mktemp("graphs") / "signals.h5", steps=6)
+
+
+@pytest.fixture(scope="session")
+def examples(tmp_path_factory):
+    """The folder of the tutorials' tables."""
+    folder = tmp_path_factory.mktemp("examples")
+    with chdir(folder):
+        runpy.run_path(str(Path(__file__).parents[1] / "examples" / "make_data.py"))
+    return folder

@@ -6,8 +6,8 @@ from typing import Any, Literal, get_args, get_origin
 
 import click
 from pydantic.fields import FieldInfo
-from ruamel.yaml import YAML, YAMLError
 
+from glaudio.documents import load_yaml
 from glaudio.settings import Section, flag
 
 Decorator = Callable[[Any], Any]
@@ -74,6 +74,6 @@ def _kinds(annotation: Any) -> Iterator[Any]:
 
 def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Any] | None:
     try:
-        return {name: YAML(typ="safe").load(value) for name, value in (text.split("=", 1) for text in given)} or None
-    except (ValueError, YAMLError):
+        return {name: load_yaml(value, name) for name, value in (text.split("=", 1) for text in given)} or None
+    except ValueError:
         raise click.BadParameter("Write it as NAME=VALUE, such as heads=2.") from None

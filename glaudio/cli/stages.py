@@ -15,6 +15,9 @@ from glaudio.settings import Cluster, DataSettings, Machine, ModelSettings, Sign
 @output("The graph file to write.")
 @recipe
 @like
+@click.option(
+    "--memory", metavar="SIZE", help="A budget, such as 2GB, past which tables go through disk. Default: none."
+)
 @flags(DataSettings, without=("dataset",))
 def prepare(**arguments: Any) -> None:
     """Make a graph file from a named DATASET, from --edges and --nodes, or from --molecules."""
@@ -26,6 +29,7 @@ def prepare(**arguments: Any) -> None:
 @output("The signal file to write.")
 @recipe
 @like
+@click.option("--dry-run", is_flag=True, help="Print the cut, the memory, the products and the file's size, and stop.")
 @flags(SignalSettings, Cluster)
 def encode(**arguments: Any) -> None:
     """Compute what every node of a GRAPH file hears."""

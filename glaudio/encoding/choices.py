@@ -4,6 +4,7 @@ import numpy as np
 
 from glaudio.errors import GLAudioError
 from glaudio.graph.components import component_sizes
+from glaudio.graph.entries import parts
 from glaudio.graph.graph import Graph
 from glaudio.settings import WIDE, SignalSettings
 
@@ -25,8 +26,9 @@ def _scale(graph: Graph, settings: SignalSettings) -> str:
     channels = graph.schema.width
     values = graph.features if isinstance(graph.features, np.ndarray) else graph.features.data
     filled = np.count_nonzero(values)
+    ones = sum(np.count_nonzero(some == 1) for _, some in parts(values))
     is_sparse = 2 * filled < graph.nodes * channels
-    is_indicator = channels > 0 and np.count_nonzero(values == 1) == filled
+    is_indicator = channels > 0 and ones == filled
     # A few measurements beside many one-hot categories are sparse too, but differ in their units.
     numbers = sum(column.width for column in graph.schema.columns if column.kind != "category")
     if is_sparse and (channels if is_indicator else numbers) > WIDE:

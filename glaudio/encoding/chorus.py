@@ -23,6 +23,17 @@ class Chorus:
         self.channels = tuple(chain.from_iterable(voice.channels for voice in self.voices))
         self.scaling = scaling or Scaling.joined([voice.statistics(settings.scale) for voice in self.voices])
 
+    @property
+    def is_played(self) -> bool:
+        """Whether the wave alone makes every channel."""
+        return all(voice.is_played for voice in self.voices)
+
+    def other_versions(self, channels: slice) -> Iterator[tuple[Voice, slice, int]]:
+        """The further waves that these channels need: each one's voice, channels and version."""
+        for voice, _, place in self.within(channels):
+            for version in range(1, voice.versions):
+                yield voice, slice(channels.start + place.start, channels.start + place.stop), version
+
     def within(self, channels: slice) -> Iterator[tuple[Voice, slice, slice]]:
         """The voices among these channels: each with the channels as it counts them, and as the range does."""
         first = 0

@@ -23,6 +23,7 @@ class InMemory(Job):
 
     def __init__(self, graph: Graph, settings: SignalSettings, scaling: Scaling | None, memory: int) -> None:
         super().__init__(graph, settings.but(layout="samples"), scaling, memory)
+        self.bind(graph)
         self.signal = np.empty(self.plan.grid.shape, np.float32)
 
     def _cut(self, graph: Graph, memory: int) -> Plan:

@@ -37,7 +37,7 @@ def standardising(matrix: Features) -> Scaling:
 
 def by_quantiles(matrix: Features) -> Scaling:
     """Quantiles for each column that has over two values and is mostly not zero. The rest are standardised."""
-    plain, sample = standardising(matrix), _some_rows(matrix)
+    plain, sample = standardising(matrix), some_rows(matrix)
     (full,) = np.nonzero(2 * (sample != 0).sum(axis=0) > sample.shape[0])
     mean, deviation = list(plain.mean), list(plain.deviation)
     quantiles: list[tuple[float, ...]] = [()] * matrix.shape[1]
@@ -55,7 +55,7 @@ def normal_scores(values: np.ndarray, knots: tuple[float, ...]) -> np.ndarray:
     return np.interp(values, distinct, ndtri(np.bincount(groups, LEVELS) / np.bincount(groups)))
 
 
-def _some_rows(matrix: Features) -> Features:
+def some_rows(matrix: Features) -> Features:
     return matrix[:: matrix.shape[0] // MOST_ROWS + 1]
 
 
@@ -73,7 +73,7 @@ def leading_vectors(matrix: Features, sources: np.ndarray, count: int, gains: np
     """The projection of the ``sources``, each times its gain, onto their leading right singular vectors."""
     from sklearn.utils.extmath import randomized_svd
 
-    sample = _some_rows(matrix)[:, sources]
+    sample = matrix[:, sources]
     scaled = sample * gains if isinstance(sample, np.ndarray) else sample @ sp.diags_array(gains)
     *_, vectors = randomized_svd(scaled, count, n_oversamples=SPARE_VECTORS, n_iter=4, random_state=0)
     weights = np.zeros((len(sources), count))  # With fewer nodes than vectors, the rest are silent.

@@ -17,6 +17,9 @@ class Terms:
     finished: list[tuple[slice, np.ndarray]]
     """The channels of voices that are not played, and their ``(nodes, rows, channels)``."""
 
+    def __sizeof__(self) -> int:
+        return self.values.nbytes
+
     def expand(self, nodes: slice, out: np.ndarray) -> None:
         """Put the rows of some of the tile's nodes in ``out``, of shape ``(nodes, rows, channels)``."""
         by_node = self.values[:, nodes].transpose(1, 0, 2)

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 
 from glaudio.errors import GLAudioError, listing
 from glaudio.graph import dates
-from glaudio.graph.features import LARGEST, Features, as_features, one_hot, side_by_side
+from glaudio.graph.features import LARGEST, Features, as_features, kept_in, one_hot, side_by_side
 from glaudio.graph.schema import Column
 from glaudio.graph.words import word_channels
 from glaudio.settings import DataSettings
@@ -92,13 +92,19 @@ def read_features(
     table: Table, names: list[str], settings: DataSettings, like: Sequence[Column] | None = None
 ) -> tuple[tuple[Column, ...], Features]:
     """The columns' descriptions and channels. ``like`` gives the descriptions in advance."""
-    if like is not None:
-        wanted = [(table.require(name, "feature"), column) for column in like for name in _sources(column)]
-        blocks = [_channels(table, name, column.kind, column, settings)[1] for name, column in wanted]
-        return tuple(like), side_by_side(blocks, len(table))
-    kinds = named_kinds(table, settings)
-    read = [_channels(table, name, kinds.get(name), None, settings) for name in names]
-    return _with_vectors([column for column, _ in read], table), side_by_side([block for _, block in read], len(table))
+    wanted: list[tuple[str, str | None, Column | None]]
+    if like is None:
+        kinds = named_kinds(table, settings)
+        wanted = [(name, kinds.get(name), None) for name in names]
+    else:
+        wanted = [(table.require(name, "feature"), column.kind, column) for column in like for name in _sources(column)]
+    columns, blocks = [], []
+    for name, kind, known in wanted:
+        column, block = _channels(table, name, kind, known, settings)
+        columns.append(column)
+        blocks.append(kept_in(table.space, block))
+    described = _with_vectors(columns, table) if like is None else tuple(like)
+    return described, side_by_side(blocks, len(table), table.space)
 
 
 def named_kinds(table: Table, settings: DataSettings) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from glaudio.errors import GLAudioError
 
 log = logging.getLogger(__name__)
 
+EDGE_BLOCK = 1 << 17
 WEIGHT_AGREEMENT = 1e-6
 """Two weights of one edge count as equal within this relative distance: float32's rounding."""
 
@@ -32,7 +34,7 @@ def canonical_edges(
     if outside.any():
         row = int(outside.argmax())
         raise GLAudioError(f"There are {nodes} nodes, so {place(row)} is out of range. Number nodes from 0.")
-    given = None if weights is None else _checked(weights, len(ends), place)
+    given = None if weights is None else checked_weights(weights, len(ends), place)
 
     is_link = low != high
     keys = (low * nodes + high)[is_link]
@@ -43,24 +45,39 @@ def canonical_edges(
         order = np.argsort(keys, kind="stable")
         keys, rows = keys[order], np.flatnonzero(is_link)[order]
         values = given[rows]
+    placed = None if rows is None else lambda index: place(int(rows[index]))
+    edges, merged, distinct = merge_sorted(keys, values, nodes, repeated, placed)
+    announce_edges(len(ends), len(keys), distinct, repeated)
+    return edges, merged
+
+
+def merge_sorted(
+    keys: np.ndarray, values: np.ndarray, nodes: int, repeated: str, place: Callable[[int], str] | None
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """From rows in the order of ``low * nodes + high``: edges, weights, and the count of edges with those of weight 0.
+
+    ``place`` is ``None`` if the rows have no weights that could disagree.
+    """
     is_first = np.ones(len(keys), bool)
     is_first[1:] = keys[1:] != keys[:-1]
-    if repeated == "refuse" and rows is not None:
-        _require_agreement(values, is_first, lambda index: place(rows[index]))
+    if repeated == "refuse" and place:
+        _require_agreement(values, is_first, place)
     values = _merged(values, np.flatnonzero(is_first), repeated)
-
-    if loops := len(ends) - len(keys):
-        log.info("Dropped %d self loops.", loops)
-    if repeats := len(keys) - len(values):
-        how = "" if repeated == "refuse" else f", by their {repeated}"
-        log.info("Merged %d edges listed twice or in both directions%s; direction is not used.", repeats, how)
-    elif len(keys):
-        log.info("Each edge is listed once; direction is not used.")
     kept = values > 0
-    return np.stack(np.divmod(keys[is_first][kept], max(nodes, 1)), axis=1), values[kept]
+    return np.stack(np.divmod(keys[is_first][kept], max(nodes, 1)), axis=1), values[kept], len(values)
 
 
-def _checked(weights: ArrayLike, count: int, place: Callable[[int], str]) -> np.ndarray:
+def announce_edges(rows: int, links: int, distinct: int, repeated: str) -> None:
+    if rows > links:
+        log.info("Dropped %d self loops.", rows - links)
+    if links > distinct:
+        how = "" if repeated == "refuse" else f", by their {repeated}"
+        log.info("Merged %d edges listed twice or in both directions%s; direction is not used.", links - distinct, how)
+    elif links:
+        log.info("Each edge is listed once; direction is not used.")
+
+
+def checked_weights(weights: ArrayLike, count: int, place: Callable[[int], str]) -> np.ndarray:
     if np.iscomplexobj(weights):
         raise GLAudioError("The weights are complex. Give real ones, such as their absolute values.")
     values = np.asarray(weights, dtype=np.float64)
@@ -96,12 +113,18 @@ def _merged(values: np.ndarray, starts: np.ndarray, how: str) -> np.ndarray:
     return totals if how == "sum" else totals / np.diff(starts, append=len(values))
 
 
-def check_canonical(edges: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> None:
-    """Refuse edges that are not canonical, or that join two graphs."""
+def check_canonical(edges: Any, weights: Any, offsets: np.ndarray) -> None:
+    """Refuse edges that are not canonical, or that join two graphs. They may be in a file."""
     if edges.shape != (len(weights), 2) or weights.ndim != 1:
         raise GLAudioError(f"Edges of shape {edges.shape} do not match weights of shape {weights.shape}.")
+    for start in range(0, len(edges), EDGE_BLOCK):
+        part = slice(start, start + EDGE_BLOCK + 1)
+        _check_some(edges[part].astype(np.int64, copy=False), weights[part], offsets)
+
+
+def _check_some(edges: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> None:
     low, high = edges.T
-    if len(edges) and (low.min() < 0 or high.max() >= offsets[-1]):
+    if low.min() < 0 or high.max() >= offsets[-1]:
         raise GLAudioError(f"An edge's node index is out of range for {offsets[-1]} nodes.")
     keys = low * offsets[-1] + high
     if (low >= high).any() or (keys[1:] <= keys[:-1]).any():

@@ -6,7 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
+from glaudio.arithmetic import slices
 from glaudio.errors import GLAudioError
+from glaudio.spill import MEMORY, Space
 
 Features: TypeAlias = np.ndarray | sp.csr_array
 BLOCK = 1 << 18
@@ -16,7 +18,7 @@ BLUR = 1e-3
 LARGEST = float(np.finfo(np.float32).max)
 
 
-def as_features(values: Any, nodes: int) -> Features:
+def as_features(values: Any, nodes: int, space: Space = MEMORY) -> Features:
     """A copy of an array of numbers, in the precision that it needs."""
     if values is None:
         return np.zeros((nodes, 0), np.float32)
@@ -34,7 +36,9 @@ def as_features(values: Any, nodes: int) -> Features:
     dtype = np.float64 if blurs_in_float32(matrix) else np.float32
     with np.errstate(over="ignore"):  # `check_features` names the value that overflowed.
         if isinstance(matrix, np.ndarray):
-            return np.array(matrix, dtype=dtype, order="C")
+            copy = space.empty(matrix.shape, dtype)
+            copy[...] = matrix
+            return copy
         matrix = sp.csr_array(matrix, dtype=dtype, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
@@ -58,14 +62,31 @@ def blurs_in_float32(matrix: Features) -> bool:
     return False
 
 
-def side_by_side(blocks: Sequence[Features], nodes: int) -> Features:
+def kept_in(space: Space, block: Features) -> Features:
+    if space is MEMORY or isinstance(block, np.ndarray):
+        return space.kept(block)
+    return space.stacked([sp.csr_array(block)], block.shape, block.nnz)
+
+
+def side_by_side(blocks: Sequence[Features], nodes: int, space: Space = MEMORY) -> Features:
     """The blocks as one matrix, which is sparse if it is mostly zero."""
     if not blocks:
         return np.zeros((nodes, 0), np.float32)
-    filled = sum(np.count_nonzero(block) if isinstance(block, np.ndarray) else block.nnz for block in blocks)
-    if 2 * filled < nodes * sum(block.shape[1] for block in blocks):
-        return sp.hstack([sp.csc_array(block) for block in blocks], format="csc").tocsr()
-    return np.hstack([dense(block) for block in blocks])
+    filled = sum(int(np.count_nonzero(block)) if isinstance(block, np.ndarray) else block.nnz for block in blocks)
+    shape = nodes, sum(block.shape[1] for block in blocks)
+    if space is MEMORY:
+        return _sparsely(blocks) if 2 * filled < nodes * shape[1] else np.hstack([dense(block) for block in blocks])
+    parts = slices(nodes, max(1, 8 * space.block * nodes // max(filled, nodes)))
+    if 2 * filled < nodes * shape[1]:
+        return space.stacked((_sparsely([block[rows] for block in blocks]) for rows in parts), shape, filled)
+    matrix = space.empty(shape, np.result_type(*(block.dtype for block in blocks)))
+    for rows in parts:
+        matrix[rows] = np.hstack([dense(block[rows]) for block in blocks])
+    return matrix
+
+
+def _sparsely(blocks: Sequence[Features]) -> sp.csr_array:
+    return sp.hstack([sp.csc_array(block) for block in blocks], format="csc").tocsr()
 
 
 def dense(matrix: Features) -> np.ndarray:

@@ -7,12 +7,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from glaudio.graph.edges import check_canonical
+from glaudio.graph.entries import check, dataset, read_array, read_text, write
 from glaudio.graph.features import Features
-from glaudio.graph.hdf5 import dataset, read_array, read_text
 from glaudio.graph.labels import Labels
 from glaudio.graph.schema import Schema
 
-EDGE_BLOCK = 1 << 17
 IDENTIFIER_BYTES = 48
 """About what HDF5 takes for a short text of variable length."""
 
@@ -28,16 +27,13 @@ class Topology(NamedTuple):
     """``(graphs, values)`` that belong to whole graphs."""
 
 
-def write_graph(
-    file: h5py.File, kind: str, labels: Labels, topology: Topology, fingerprint: str, version: int = 1
-) -> None:
-    """Write everything but the features. ``version`` is the oldest that reads the whole file rightly."""
-    file.attrs.update(format=kind, version=version, fingerprint=fingerprint)
-    file["schema"] = labels.schema.model_dump_json()
+def write_graph(file: h5py.File, labels: Labels, topology: Topology) -> None:
+    """Write every array but the features."""
+    write(file, "schema", labels.schema.model_dump_json())
     arrays = topology._asdict() | {"offsets": labels.offsets, "targets": labels.targets, "splits": labels.splits}
     for name, array in arrays.items():
         if array is not None:
-            file[f"graph/{name}"] = array
+            write(file, f"graph/{name}", array)
 
 
 def stored_size(labels: Labels, topology: Topology) -> int:
@@ -50,11 +46,12 @@ def stored_size(labels: Labels, topology: Topology) -> int:
 
 def write_features(file: h5py.File, features: Features) -> None:
     if isinstance(features, np.ndarray):
-        file["features"] = features
+        write(file, "features", features)
         return
     group = file.create_group("features")
     group.attrs["shape"] = features.shape
-    group.update(data=features.data, indices=features.indices, indptr=features.indptr)
+    for name in ("data", "indices", "indptr"):
+        write(group, name, getattr(features, name))
 
 
 def read_labels(file: h5py.File) -> Labels:
@@ -69,33 +66,34 @@ def read_labels(file: h5py.File) -> Labels:
     return labels
 
 
-def read_counts(file: h5py.File) -> tuple[int, int]:
-    """The numbers of nodes and of edges, without reading either."""
-    return len(dataset(file, "graph/node_ids", "OS", (None,))), len(dataset(file, "graph/edges", "iu", (None, 2)))
+def read_sizes(file: h5py.File) -> tuple[int, int, int]:
+    """The numbers of nodes and of edges, and the bytes that `read_labels` holds, without reading any of them."""
+    nodes, edges = dataset(file, "graph/node_ids", "OS", (None,)), dataset(file, "graph/edges", "iu", (None, 2))
+    return len(nodes), len(edges), sum(file[f"graph/{name}"].nbytes for name in ("offsets", "targets", "splits"))
 
 
 def check_edges(file: h5py.File, offsets: np.ndarray) -> int:
     """Check the edges without holding them all, and count them."""
     edges = dataset(file, "graph/edges", "iu", (None, 2))
     weights = dataset(file, "graph/weights", "fiu", (len(edges),))
-    for start in range(0, len(edges), EDGE_BLOCK):
-        part = slice(start, start + EDGE_BLOCK + 1)
-        check_canonical(edges[part].astype(np.int64), weights[part], offsets)
+    check_canonical(edges, weights, offsets)
+    check(edges)
+    check(weights)
     return len(edges)
 
 
-def read_extras(file: h5py.File, labels: Labels) -> np.ndarray | None:
+def read_extras(file: h5py.File, labels: Labels, is_mapped: bool = False) -> np.ndarray | None:
     count = len(labels.schema.extra_channels)
-    return read_array(file, "graph/extras", np.float64, labels.graphs, count) if count else None
+    return read_array(file, "graph/extras", np.float64, labels.graphs, count, is_mapped=is_mapped) if count else None
 
 
-def read_topology(file: h5py.File, labels: Labels) -> Topology:
+def read_topology(file: h5py.File, labels: Labels, is_mapped: bool = False) -> Topology:
     return Topology(
-        node_ids=read_text(file, "graph/node_ids", None),
-        graph_ids=read_text(file, "graph/graph_ids", None),
-        edges=read_array(file, "graph/edges", np.int64, None, 2),
-        weights=read_array(file, "graph/weights", np.float64, None),
-        extras=read_extras(file, labels),
+        node_ids=read_text(file, "graph/node_ids", None, is_mapped=is_mapped),
+        graph_ids=read_text(file, "graph/graph_ids", None, is_mapped=is_mapped),
+        edges=read_array(file, "graph/edges", np.int64, None, 2, is_mapped=is_mapped),
+        weights=read_array(file, "graph/weights", np.float64, None, is_mapped=is_mapped),
+        extras=read_extras(file, labels, is_mapped),
     )
 
 
@@ -105,15 +103,15 @@ def _precision(file: h5py.File) -> type[np.floating]:
     return np.float64 if file.attrs["version"] > 1 and stored.dtype == np.float64 else np.float32
 
 
-def read_features(file: h5py.File, nodes: int, channels: int) -> Features:
+def read_features(file: h5py.File, nodes: int, channels: int, is_mapped: bool = False) -> Features:
     precision = _precision(file)
     if not isinstance(file.get("features"), h5py.Group):
-        return read_array(file, "features", precision, nodes, channels)
+        return read_array(file, "features", precision, nodes, channels, is_mapped=is_mapped)
     if tuple(file["features"].attrs["shape"]) != (nodes, channels):
         raise ValueError(f"/features does not have the shape {(nodes, channels)}")
-    data = read_array(file, "features/data", precision, None)
-    indices = dataset(file, "features/indices", "iu", data.shape)[()]
-    indptr = dataset(file, "features/indptr", "iu", (nodes + 1,))[()]
+    data = read_array(file, "features/data", precision, None, is_mapped=is_mapped)
+    indices = read_array(file, "features/indices", None, len(data), is_mapped=is_mapped)
+    indptr = read_array(file, "features/indptr", None, nodes + 1, is_mapped=is_mapped)
     features = sp.csr_array((data, indices, indptr), shape=(nodes, channels))
     features.check_format(full_check=True)
     return features

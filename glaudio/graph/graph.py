@@ -1,16 +1,18 @@
 """An undirected, weighted graph with features, targets and splits; or many, as one block-diagonal graph."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+import h5py
 import numpy as np
 import xxhash
 from numpy.typing import ArrayLike
 
 from glaudio.errors import GLAudioError
-from glaudio.graph import file, hdf5
+from glaudio.graph import entries, file, hdf5
 from glaudio.graph.edges import canonical_edges, check_canonical
 from glaudio.graph.features import Features, check_features, nbytes, nonzeros
 from glaudio.graph.folding import with_folded_edges
@@ -19,6 +21,7 @@ from glaudio.graph.schema import Schema
 from glaudio.graph.splits import as_splits, random_split
 from glaudio.outputs import AnyPath, require_space, staged
 from glaudio.settings import DataSettings
+from glaudio.spill import pages_within
 
 if TYPE_CHECKING:  # The readers of other libraries' objects need Arrow, which encoding and training do without.
     from glaudio.graph.foreign import Parts
@@ -179,9 +182,29 @@ class Graph(Labels):
     @classmethod
     def load(cls, path: AnyPath) -> Self:
         with hdf5.open_file(path, hdf5.GRAPH) as source, hdf5.blaming(path):
-            labels = file.read_labels(source)
-            features = file.read_features(source, labels.nodes, labels.schema.width)
-            return cls(**vars(labels), **file.read_topology(source, labels)._asdict(), features=features)
+            return cls._read(source, is_mapped=False)
+
+    @classmethod
+    def open(cls, path: AnyPath, memory: int = 1 << 30) -> Self:
+        """Like `load`, but only the labels are held. The rest is read from the file as it is used."""
+        source = hdf5.open_file(path, hdf5.GRAPH)  # It is closed when the identifiers are let go.
+        with ExitStack() as on_error, hdf5.blaming(path), pages_within(memory):
+            on_error.push(source)
+            graph = cls._read(source, is_mapped=True)
+            on_error.pop_all()
+        return graph
+
+    @classmethod
+    def _read(cls, source: h5py.File, is_mapped: bool) -> Self:
+        labels = file.read_labels(source)
+        features = file.read_features(source, labels.nodes, labels.schema.width, is_mapped)
+        graph = cls(**vars(labels), **file.read_topology(source, labels, is_mapped)._asdict(), features=features)
+        if entries.CHECKSUMS not in source.attrs:
+            if source.attrs["fingerprint"] != graph.fingerprint:
+                raise ValueError("its identifiers, edges or features do not match its fingerprint")
+        elif is_mapped and not entries.unchecked(source, checks=False):  # Then it is the graph that was hashed.
+            vars(graph)["fingerprint"] = str(source.attrs["fingerprint"])
+        return graph
 
     def save(self, path: AnyPath) -> None:
         hdf5.refuse_to_replace_other(path, hdf5.GRAPH)
@@ -189,7 +212,9 @@ class Graph(Labels):
             require_space(partial, file.stored_size(self, self.topology) + nbytes(self.features))
             with hdf5.new_file(partial) as target:
                 version = 2 if self.features.dtype == np.float64 else self.schema.version
-                file.write_graph(target, hdf5.GRAPH, self, self.topology, self.fingerprint, version)
+                attributes = {"format": hdf5.GRAPH, "version": version, "fingerprint": self.fingerprint}
+                entries.write_attributes(target, attributes)
+                file.write_graph(target, self, self.topology)
                 file.write_features(target, self.features)
 
     @property
@@ -208,15 +233,16 @@ class Graph(Labels):
             for start in range(0, len(names), 1 << 16):
                 digest.update("\0".join([*names[start : start + (1 << 16)].tolist(), ""]).encode())
         for array in (self.offsets, self.edges, self.weights, *([] if self.extras is None else [self.extras])):
-            digest.update(np.ascontiguousarray(array).ravel().data)
+            for _, part in entries.parts(array):
+                digest.update(np.ascontiguousarray(part).ravel().data)
         return digest.hexdigest()
 
 
 def identifiers(count: int, given: Any = None) -> np.ndarray:
     """Identifiers as text: the ``given`` ones, or the numbers from 0."""
     if given is None:
-        return np.arange(count).astype(hdf5.TEXT)
+        return np.arange(count).astype(entries.TEXT)
     names = [str(name) for name in (given.tolist() if hasattr(given, "tolist") else given)]
     if "\0" in "".join(names):
         raise GLAudioError("An identifier has a NUL character, which a graph file cannot hold. Remove it.")
-    return np.array(names, dtype=hdf5.TEXT)
+    return np.array(names, dtype=entries.TEXT)

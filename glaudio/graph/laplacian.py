@@ -1,12 +1,15 @@
 """The operators that carry the wave. ``W`` is the weight matrix and ``D`` its degree matrix."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import scipy.sparse as sp
 
+from glaudio.arithmetic import bounded, slices
+from glaudio.graph.edges import EDGE_BLOCK
 from glaudio.graph.graph import Graph
+from glaudio.graph.labels import ranges
+from glaudio.spill import MEMORY, Space
 
 Terms = tuple[np.ndarray, np.ndarray]
 
@@ -36,10 +39,18 @@ LAPLACIANS: dict[str, Callable[[np.ndarray], Terms]] = {
 """Each maps the degrees to ``(d, s)`` such that ``L = diag(d) - diag(s) W diag(s)``."""
 
 
-def degrees(graph: Graph) -> np.ndarray:
-    low, high = graph.edges.T
-    total = np.bincount(low, graph.weights, graph.nodes) + np.bincount(high, graph.weights, graph.nodes)
-    return total.astype(np.float64)
+def _sums_by_end(graph: Graph, end: int, weighted: bool) -> np.ndarray:
+    """For each node, the weight or the number of the edges that have it as their lower (0) or higher (1) end."""
+    sums = np.zeros(graph.nodes, np.float64 if weighted else np.int64)
+    for part in slices(len(graph.edges), EDGE_BLOCK):
+        np.add.at(sums, graph.edges[part, end], np.require(graph.weights[part], requirements="A") if weighted else 1)
+    return sums
+
+
+def degrees(graph: Graph, weighted: bool = True) -> np.ndarray:
+    total = _sums_by_end(graph, 0, weighted)
+    total += _sums_by_end(graph, 1, weighted)
+    return total
 
 
 def node_weights(graph: Graph, kind: str) -> np.ndarray | None:
@@ -52,39 +63,75 @@ def node_weights(graph: Graph, kind: str) -> np.ndarray | None:
 
 
 def upper_triangle(graph: Graph, values: np.ndarray) -> sp.csr_array:
-    """The matrix with one value per edge above its diagonal. Sorted edges are CSR already."""
-    return _from_sorted(graph.edges[:, 0], graph.edges[:, 1], values, graph.nodes)
+    """The matrix with one value per edge above its diagonal."""
+    return _strip(slice(0, graph.nodes), graph.edges[:, 0], graph.edges[:, 1], values, graph.nodes)
 
 
-def _lower_triangle(graph: Graph, values: np.ndarray) -> sp.csr_array:
-    """The transpose of `upper_triangle`. A sort and a gather miss the cache far less than SciPy's scatter does."""
-    low, high = graph.edges.T
-    bits = len(values).bit_length()
-    if bits + graph.nodes.bit_length() > 63:
-        return upper_triangle(graph, values).T.tocsr()
-    order = high << bits
-    order |= np.arange(len(values))
-    order.sort()
-    rows = order >> bits
-    order &= (1 << bits) - 1
-    return _from_sorted(rows, low[order], values[order], graph.nodes)
-
-
-def _from_sorted(rows: np.ndarray, columns: np.ndarray, values: np.ndarray, nodes: int) -> sp.csr_array:
+def _strip(rows: slice, own: np.ndarray, other: np.ndarray, values: np.ndarray, nodes: int) -> sp.csr_array:
+    """Some rows of a matrix, from their entries. Within a row those must come in the order of their columns."""
     index = np.int32 if 2 * len(values) + nodes < 2**31 else np.int64
-    starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=nodes))])
-    return sp.csr_array((values, columns.astype(index), starts.astype(index)), (nodes, nodes))
+    places = (own - rows.start).astype(index), other.astype(index)
+    return sp.csr_array((values, places), (rows.stop - rows.start, nodes))
 
 
-def laplacian(graph: Graph, kind: str = "renormalized", shift: bool = False) -> sp.csr_array:
+def laplacian(graph: Graph, kind: str = "renormalized", shift: bool = False, space: Space = MEMORY) -> sp.csr_array:
     """The ``(nodes, nodes)`` operator in float64. ``shift`` adds the identity."""
+    return space.stacked(strips(graph, kind, shift, space), (graph.nodes, graph.nodes), entry_count(graph))
+
+
+def entry_count(graph: Graph) -> int:
+    """The most that its operator has."""
+    return 2 * len(graph.edges) + graph.nodes
+
+
+def strips(graph: Graph, kind: str, shift: bool, space: Space) -> Iterator[sp.csr_array]:
+    """The operator's rows, about ``space.block`` entries at a time. The values do not depend on the cut."""
     diagonal, scale = LAPLACIANS[kind](degrees(graph))
-    values = -graph.weights * scale[graph.edges[:, 0]] * scale[graph.edges[:, 1]]
-    with ThreadPoolExecutor(1) as beside:
-        lower = beside.submit(_lower_triangle, graph, values)
-        upper = upper_triangle(graph, values) + sp.diags_array(diagonal + shift, format="csr")
-    del values  # Building the operator is an encoding's peak of memory.
-    return upper + lower.result()
+    diagonal += shift
+    above, below = (np.append(0, np.cumsum(_sums_by_end(graph, end, weighted=False))) for end in (0, 1))
+    cut = bounded(above + below + np.arange(graph.nodes + 1), space.block)
+    firsts = np.array([rows.start for rows in cut])
+    mirrored, mirrored_weights = _by_higher_end(graph, firsts, below[firsts], space)
+    for rows in cut:
+        halves = []
+        for edges, weights, starts, end in (
+            (graph.edges, graph.weights, above, 0),
+            (mirrored, mirrored_weights, below, 1),
+        ):
+            part = slice(starts[rows.start], starts[rows.stop])
+            ends = edges[part].T
+            values = -weights[part] * scale[ends[0]] * scale[ends[1]]
+            halves.append(_strip(rows, ends[end], ends[1 - end], values, graph.nodes))
+        yield halves[0] + diagonal_strip(diagonal[rows], rows.start, graph.nodes) + halves[1]
+
+
+def diagonal_strip(values: np.ndarray, first: int, nodes: int) -> sp.csr_array:
+    """Some rows of a diagonal matrix, from the row ``first`` on."""
+    places = np.arange(len(values) + 1, dtype=np.int32 if nodes < 2**31 else np.int64)
+    return sp.csr_array((values, places[:-1] + first, places), (len(values), nodes))
+
+
+def _by_higher_end(graph: Graph, firsts: np.ndarray, starts: np.ndarray, space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """The edges and weights in groups, by the strip that their higher end is in. Each group keeps their order.
+
+    The strips begin at the rows ``firsts``, and their groups at ``starts``.
+    """
+    if len(firsts) == 1:
+        return graph.edges, graph.weights
+    edges = space.empty(graph.edges.shape, np.int32 if graph.nodes < 2**31 else np.int64)
+    weights, filled = space.empty(graph.weights.shape, np.float64), starts.copy()
+    strip_of = np.repeat(
+        np.arange(len(firsts), dtype=np.min_scalar_type(len(firsts))), np.diff(firsts, append=graph.nodes)
+    )
+    for part in slices(len(edges), space.block):
+        groups = strip_of[graph.edges[part, 1]]
+        order, counts = np.argsort(groups, kind="stable"), np.bincount(groups, minlength=len(firsts))
+        places = ranges(filled, counts)
+        for end in (0, 1):
+            edges[places, end] = graph.edges[part, end][order]
+        weights[places] = graph.weights[part][order]
+        filled += counts
+    return edges, weights
 
 
 def eigenvalue_bound(graph: Graph, kind: str = "renormalized", shift: bool = False) -> float:
@@ -95,4 +142,5 @@ def eigenvalue_bound(graph: Graph, kind: str = "renormalized", shift: bool = Fal
     if kind != "combinatorial":
         return 2.0 + shift
     degree = degrees(graph)
-    return float((degree[graph.edges[:, 0]] + degree[graph.edges[:, 1]]).max(initial=0) + shift) or 1.0
+    sums = (degree[graph.edges[part]].sum(axis=1).max() for part in slices(len(graph.edges), EDGE_BLOCK))
+    return float(max(sums, default=0) + shift) or 1.0

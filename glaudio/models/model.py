@@ -14,6 +14,9 @@ from glaudio.models.layers import ACTIVATIONS, ChannelDropout, Gate, kept_values
 from glaudio.models.windows import spanning_windows
 from glaudio.settings import ModelSettings
 
+OUTPUT_BYTES = 32
+"""For each class: logits, probabilities, and their copies in float64."""
+
 
 class Model(nn.Module):
     """``settings`` must have its defaults filled in."""
@@ -115,7 +118,10 @@ class Model(nn.Module):
             (self.settings.depth or 1) * (2 if self.settings.direction == "both" else 1),
         )
         kept = getattr(self.decoder, "kept_values", kept_values)(samples, self.width)
-        return 4 * (3 * self.frontend.rows * channels + 2 * samples * self.width + layers * kept)
+        own = 3 * self.frontend.rows * channels + 2 * samples * self.width + layers * kept
+        if self.gcn is not None:
+            own += 6 * self.settings.gcn_width * (samples + self.settings.gcn_layers)
+        return 4 * own + OUTPUT_BYTES * len(self.target_mean)
 
     @property
     def size(self) -> int:

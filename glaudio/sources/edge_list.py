@@ -51,10 +51,10 @@ def links_of(table: Table, settings: DataSettings, is_node: Callable[[str], bool
     if not len(table) and is_node is None:
         raise GLAudioError(f"{table.origin} has a header and no rows. Check that it is the right file.")
     if len(table) and not has_named_ends:
-        matrices.refuse_other_matrix(table)
+        matrices.refuse_other_matrix(table.head())
     if table.names[0] in UNNAMED and table.names[0] not in (settings.from_column, settings.to_column):
         table = table.without(table.names[0])
-    ends = ends_of(table.without(*table.found(settings.graph_column)), settings, is_node)
+    ends = ends_of(table.head().without(*table.found(settings.graph_column)), settings, is_node)
     if any(map(BIPARTITE.match, table.margin.comments[:1])):
         sides = {end: matrices.on_side(table.columns[end], side) for side, end in enumerate(ends)}
         table = replace(table, columns=table.columns | sides)

@@ -14,11 +14,12 @@ from glaudio.graph.columns import named_kinds, read_features
 from glaudio.graph.features import Features, as_features, dense, side_by_side
 from glaudio.graph.folding import EdgeValues
 from glaudio.graph.schema import Column, Schema
+from glaudio.outputs import first_bytes
 from glaudio.settings import DataSettings, flag
 from glaudio.sources.guesses import guessed
 from glaudio.sources.matrices import load_sparse
+from glaudio.spill import MEMORY, Space, watched
 from glaudio.tables import formats
-from glaudio.tables.packing import first_bytes
 from glaudio.tables.table import Table
 from glaudio.tables.vectors import with_written_vectors
 
@@ -28,7 +29,7 @@ ARRAY = "features"
 """The name of the column that ``--features`` becomes."""
 
 
-def load_array(source: Any) -> Any:
+def load_array(source: Any, space: Space) -> Any:
     """``--features``: a NumPy or SciPy file, or what a program has passed."""
     if not isinstance(source, Path):
         return untracked(source)
@@ -38,9 +39,11 @@ def load_array(source: Any) -> Any:
         if not first_bytes(file.contents).startswith(b"\x93NUMPY"):
             raise GLAudioError(f"--features takes a .npy or sparse .npz file. Pass a table like {source} as --nodes.")
         try:
-            return np.array(np.load(file.contents, mmap_mode="r"))  # Mapping checks the shape against the size.
+            array = np.load(file.contents, mmap_mode="r")  # Mapping checks the shape against the size.
         except (ValueError, OSError, EOFError) as error:
             raise GLAudioError(f"Cannot read {source} as numbers ({error}). Write it with numpy.save.") from None
+        watched(array.base)
+        return np.array(array) if space is MEMORY else space.kept(array)
 
 
 def column_features(
@@ -83,7 +86,11 @@ def node_features(
     column = Column(name=ARRAY, kind="vector", size=extra.shape[1])
     if like and (not like.columns or like.columns[-1].kind != "vector" or like.columns[-1].size != column.size):
         raise GLAudioError(f"--like was not made with {column.size:,} channels of --features. Pass the same kind.")
-    return (*columns, like.columns[-1] if like else column), side_by_side([features, extra], len(table)), used
+    return (
+        (*columns, like.columns[-1] if like else column),
+        side_by_side([features, extra], len(table), table.space),
+        used,
+    )
 
 
 def _matched(array: Any, table: Table, id_column: str) -> Features:
@@ -100,7 +107,7 @@ def _matched(array: Any, table: Table, id_column: str) -> Features:
             )
     if np.ndim(array) not in (1, 2) or array.shape[0] != len(table):
         raise GLAudioError(f"--features has the shape {array.shape}, for {len(table):,} nodes. Give one row a node.")
-    return as_features(array, len(table))
+    return as_features(array, len(table), table.space)
 
 
 def edge_features(

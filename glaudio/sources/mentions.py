@@ -2,6 +2,7 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from glaudio.errors import GLAudioError, ambiguity
+from glaudio.graph.edges import canonical_edges
+from glaudio.sources.weights import read_weights
 from glaudio.tables import numerals
 from glaudio.tables.table import Table, as_text
 
@@ -28,6 +31,9 @@ class End(NamedTuple):
 
 class Mentions:
     """Each identifier is hashed once. All else is done on the different ones, which are far fewer."""
+
+    pairs = np.zeros((0, 2), np.int64)
+    """Each row's two positions among the nodes, once they are located."""
 
     def __init__(self, table: Table, ends: tuple[str, str]) -> None:
         self.table = table
@@ -85,19 +91,35 @@ class Mentions:
             "--exact-ids or --no-exact-ids",
         )
 
-    def pairs(self, nodes: pa.Array | pa.ChunkedArray, node_table: str) -> np.ndarray:
-        """``(rows, 2)`` positions among the identifiers ``nodes``."""
+    def locate(self, nodes: pa.Array | pa.ChunkedArray, node_table: str) -> None:
+        """Find every mention among the identifiers ``nodes``."""
         pairs = np.empty((2, len(self.table)), np.int64)
         for side, end in zip(pairs, self.ends, strict=True):
             side[:] = pc.index_in(end.names, nodes).fill_null(-1).to_numpy()[end.codes]
-        if (unknown := (pairs < 0).any(axis=0)).any():
-            index = int(unknown.argmax())
-            column = self.ends[int(pairs[0, index] >= 0)].column
+        self._require_known(self.table, pairs < 0, node_table)
+        self.pairs = pairs.T
+
+    def _require_known(self, rows: Table, is_unknown: np.ndarray, node_table: str) -> None:
+        """``is_unknown`` is ``(2, rows)``."""
+        if is_unknown.any():
+            index = int(is_unknown.any(axis=0).argmax())
+            column = self.ends[int(not is_unknown[0, index])].column
             raise GLAudioError(
-                f"The node {self.table.cell(column, index)!r} at {self.table.place(index, column)} is not in "
+                f"The node {rows.cell(column, index)!r} at {rows.place(index, column)} is not in "
                 f"{node_table}. Add it there, or check --id-column. Case and accents must match exactly."
             )
-        return pairs.T
+
+    def reaches(self, node: int) -> bool:
+        return bool((self.pairs == node).any())
+
+    def edges(self, weight: str | None, repeated: str) -> tuple[np.ndarray, np.ndarray]:
+        """The canonical edges, with the weights in the column ``weight``."""
+        weights, nodes = (
+            None if weight is None else read_weights(self.table, weight),
+            int(self.pairs.max(initial=0)) + 1,
+        )
+        place = partial(self.table.place, name=weight or self.ends[0].column)
+        return canonical_edges(self.pairs, weights, nodes, place, repeated)
 
 
 def _warn_of_lookalikes(names: pa.Array) -> None:

@@ -6,7 +6,6 @@ therefore only ever given a temporary copy, and the user's folder only ever gain
 
 import logging
 import shutil
-import socket
 from collections.abc import Callable
 from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
@@ -25,11 +24,11 @@ from glaudio.graph.graph import Graph
 from glaudio.graph.schema import Column
 from glaudio.graph.splits import CODES
 from glaudio.outputs import staged
+from glaudio.sources.downloads import downloading, guarded
 from glaudio.sources.generated import GENERATED
 
 log = logging.getLogger(__name__)
 
-DOWNLOAD_SECONDS = 30
 OGB_ATOM = (
     "element", "chirality", "degree", "charge", "hydrogens", "radicals", "hybridisation", "aromatic", "ring"
 )  # fmt: skip
@@ -164,10 +163,9 @@ def _load(benchmark: Benchmark, data_dir: Path, bonds: bool) -> Graph:
             copy.mkdir(parents=True)
             for path in filter(Path.is_file, raw.iterdir()):
                 shutil.copyfile(path, copy / path.name)
-        cls, timeout = getattr(datasets, benchmark.loader), socket.getdefaulttimeout()
-        socket.setdefaulttimeout(DOWNLOAD_SECONDS)
+        cls = guarded(getattr(datasets, benchmark.loader))
         try:
-            with redirect_stderr(StringIO()):  # Its progress lines would speak of the temporary folder.
+            with downloading(), redirect_stderr(StringIO()):  # Its progress would speak of the temporary folder.
                 graph = benchmark.read(cls, Path(root), benchmark.folder, bonds)
         except GLAudioError:
             raise
@@ -178,8 +176,6 @@ def _load(benchmark: Benchmark, data_dir: Path, bonds: bool) -> Graph:
                 f"Cannot download {benchmark.folder} ({type(error).__name__}). "
                 f"Put {', '.join(missing)} in {raw}, or pass --data-dir."
             ) from None
-        finally:
-            socket.setdefaulttimeout(timeout)
         if missing:
             raw.mkdir(parents=True, exist_ok=True)
             for path in filter(Path.is_file, copy.iterdir()):

@@ -10,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glaudio.errors import GLAudioError, listing
+from glaudio.errors import GLAudioError, listing, require_memory
 from glaudio.graph.schema import Schema
 from glaudio.settings import DataSettings
 from glaudio.sources import collection, edge_list, node_table
 from glaudio.sources.features import load_array
 from glaudio.sources.links import IDENTIFIER, Links
 from glaudio.sources.mentions import Mentions
+from glaudio.spill import Space
 from glaudio.tables.formats import opened, read_table, require_effect
 from glaudio.tables.header import headed
 from glaudio.tables.table import Table
@@ -24,14 +25,17 @@ from glaudio.tables.typed import from_columns
 
 log = logging.getLogger(__name__)
 
+NODE_BYTES, EDGE_BYTES = 240, 50
+"""What a node takes while its identifier is hashed, and a cell of the edge list while that is sorted in memory."""
+
 
 class Network:
     """Which nodes there are, in which graphs, and which of them each row of the edge list joins."""
 
-    def __init__(self, settings: DataSettings, like: Schema | None) -> None:
-        links, given = _read(settings, like)
-        self.array = None if settings.features is None else load_array(settings.features)
-        mentions = Mentions(links.edges, links.ends)
+    def __init__(self, settings: DataSettings, like: Schema | None, space: Space) -> None:
+        links, given = _read(settings, like, space)
+        self.array = None if settings.features is None else load_array(settings.features, space)
+        mentions = _mentions(links, 0 if given is None else len(given), settings, like)
         if given is None:
             nodes, self.id_column = _own_nodes(links, mentions, self.array, settings, like), IDENTIFIER
         else:
@@ -59,19 +63,40 @@ class Network:
         if given is not None and (names := mentions.reconcile(self.names, settings.exact_ids)) is not self.names:
             nodes = replace(nodes, columns=nodes.columns | {self.id_column: names})
             self.names = nodes.identifiers(self.id_column)
-        self.links, self.nodes, self.pairs = links, nodes, mentions.pairs(self.names, nodes.origin)
+        self.links, self.nodes, self.mentions = links, replace(nodes, space=space), mentions
+        mentions.locate(self.names, nodes.origin)
         if given is not None:
             _require_listed_nodes(links, self.names, nodes.origin)
-            node_table.require_no_totals(nodes, self.id_column, self.pairs)
+            node_table.require_no_totals(nodes, self.id_column, mentions)
         if column:
-            collection.require_within_graphs(links.edges, self.pairs, self.offsets)
+            collection.require_within_graphs(links.edges, mentions.pairs, self.offsets)
 
 
-def _read(settings: DataSettings, like: Schema | None) -> tuple[Links, Table | None]:
+def _mentions(links: Links, nodes: int, settings: DataSettings, like: Schema | None) -> Mentions:
+    """In memory if the rows fit the budget. Only there can edges give channels, or belong to several graphs."""
+    table, memory = links.edges, links.edges.space.memory
+    is_guessed = settings.guess_columns and [name.casefold() for name in settings.edge_feature] == ["all"]
+    wants_rows = bool(settings.graph_column or settings.directed or (like and like.edge_channels))
+    wants_rows |= bool(settings.edge_feature) and not is_guessed
+    columns = len(table.columns) if wants_rows or settings.edge_feature else 2
+    needed = NODE_BYTES * nodes + EDGE_BYTES * len(table) * columns
+    if wants_rows:
+        require_memory(needed, memory, "With --edge-feature, --directed or --graph-column, the edge list is held, and")
+    if needed <= memory:
+        return Mentions(table, links.ends)
+    from glaudio.sources.streamed import THREAD_BYTES, StreamedMentions
+
+    require_memory(min(needed, NODE_BYTES * nodes + THREAD_BYTES) if nodes else THREAD_BYTES, memory, "This graph")
+    mentions = StreamedMentions(table, links.ends)
+    require_memory(NODE_BYTES * max(len(end.names) for end in mentions.ends) + THREAD_BYTES, memory, "This graph")
+    return mentions
+
+
+def _read(settings: DataSettings, like: Schema | None, space: Space) -> tuple[Links, Table | None]:
     """The edges, and the node table under its header. Each is evidence about the other."""
     with ExitStack() as stack:
         sources = {
-            role: stack.enter_context(opened(getattr(settings, role), role))
+            role: stack.enter_context(opened(getattr(settings, role), role, space))
             for role in ("edges", "nodes")
             if getattr(settings, role) is not None
         }

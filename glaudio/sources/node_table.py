@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from glaudio.errors import GLAudioError, ambiguity
 from glaudio.graph.schema import Schema
 from glaudio.settings import DataSettings
-from glaudio.sources.mentions import as_integers
+from glaudio.sources.mentions import Mentions, as_integers
 from glaudio.tables import numerals
 from glaudio.tables.header import Evidence, counts_up, has_text_over_numbers
 from glaudio.tables.table import UNNAMED, Table, plain
@@ -142,7 +142,7 @@ def _share_in(cells: pa.ChunkedArray, mentioned: pa.Array) -> float:
     return len(pc.unique(plainly.filter(pc.is_in(plainly, mentioned)))) / len(mentioned)
 
 
-def require_no_totals(table: Table, id_column: str, pairs: np.ndarray) -> None:
+def require_no_totals(table: Table, id_column: str, mentions: Mentions) -> None:
     last = len(table) - 1
-    if plain(table.cell(id_column, last)) in TOTALS and not (pairs == last).any():
+    if plain(table.cell(id_column, last)) in TOTALS and not mentions.reaches(last):
         raise GLAudioError(f"The node at {table.place(last, id_column)} looks like a row of totals. Remove it.")

@@ -1,7 +1,8 @@
 """The first stage: from a named data set or a user's files to a graph file."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -16,12 +17,15 @@ from glaudio.graph.schema import Schema
 from glaudio.graph.splits import random_split
 from glaudio.graph.summary import facts
 from glaudio.graph.weak_splits import warn_of_weak_splits
-from glaudio.outputs import AnyPath
-from glaudio.settings import DataSettings, Fill, Request, Source, SplitKind, TaskRequest, flag, keywords
+from glaudio.outputs import AnyPath, scratch
+from glaudio.settings import Budget, DataSettings, Fill, Request, Source, SplitKind, TaskRequest, flag, keywords
+from glaudio.spill import MEMORY, Disk, Space, pages_within
 from glaudio.store.run import spec_of
 
 log = logging.getLogger(__name__)
 
+EDGE_BYTES = 100
+"""To count the components."""
 _FOR_FILES = ("separator", "sheet", "decimal", "encoding")
 _FOR_COLUMNS = ("target", "task", "id_column", "categorical", "text", "date", "extra", "fill_missing", "guess_columns")
 _FOR_ANY_TABLE = (*_FOR_FILES, *_FOR_COLUMNS, "split", "split_seed", "time_column", "folds")
@@ -60,35 +64,52 @@ def prepare(
     fill_missing: Fill | None = None,
     split: SplitKind | None = None,
     folds: int | None = None,
+    memory: int | str | None = None,
     **options: Any,
 ) -> Graph:
     """Read a graph, save it to ``output`` if that is given, and return it.
 
     The keywords and ``options`` are the flags of ``glaudio prepare``. A table may be a pandas DataFrame in place of a
     path, ``molecules`` a list of SMILES, and ``features`` an array. ``like`` is a run or a signal file whose columns
-    and categories are repeated.
+    and categories are repeated. With ``memory``, tables of edges and nodes go through files beside the ``output``.
     """
     options = keywords(locals(), DataSettings)
     settings = DataSettings.of(asked_data(Request(recipe, options, DataSettings), options))
     if output is not None:
         hdf5.refuse_to_replace_other(output, hdf5.GRAPH)
     model = None if like is None else spec_of(like)
-    graph = read_graph(
-        settings, model.schema if model else None, plays_labels=bool(model and model.settings.play_labels)
-    )
-    if settings.dataset is None:
-        warn_of_giveaways(graph)
-        if model is None:
-            warn_of_weak_splits(graph, settings.new_split)
-    sizes = component_sizes(graph)
+    with _space_for(settings, memory, output) as space:
+        graph = read_graph(settings, model.schema if model else None, bool(model and model.settings.play_labels), space)
+        if settings.dataset is None:
+            warn_of_giveaways(graph)
+            if model is None:
+                warn_of_weak_splits(graph, settings.new_split)
+        _announce(graph, counts_components=EDGE_BYTES * len(graph.edges) <= space.memory)
+        if output is not None:
+            graph.save(output)
+            log.info("Wrote %s.", output)
+    return graph
+
+
+@contextmanager
+def _space_for(settings: DataSettings, memory: int | str | None, output: AnyPath | None) -> Iterator[Space]:
+    if memory is None:
+        yield MEMORY
+        return
+    if settings.edges is None:
+        raise GLAudioError("--memory applies to --edges and --nodes. Other inputs are held whole, so leave it out.")
+    budget = Budget.of({"memory": memory}).memory
+    with scratch(output, "spill") as folder, pages_within(budget):
+        yield Disk(folder, budget)
+
+
+def _announce(graph: Graph, counts_components: bool) -> None:
     for name, value in facts(graph, len(graph.edges)).items():
         log.info(f"{name}: {value}")
-    isolated = f", of which {np.sum(sizes == 1):,} are isolated nodes" if (sizes == 1).any() else ""
-    log.info(f"components: {len(sizes):,}{isolated}")
-    if output is not None:
-        graph.save(output)
-        log.info("Wrote %s.", output)
-    return graph
+    if counts_components:
+        sizes = component_sizes(graph)
+        isolated = f", of which {np.sum(sizes == 1):,} are isolated nodes" if (sizes == 1).any() else ""
+        log.info(f"components: {len(sizes):,}{isolated}")
 
 
 def asked_data(request: Request, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,7 +138,7 @@ def source_of(settings: DataSettings, like: Schema | None = None) -> str:
     return source
 
 
-def read_graph(settings: DataSettings, like: Schema | None, plays_labels: bool) -> Graph:
+def read_graph(settings: DataSettings, like: Schema | None, plays_labels: bool, space: Space = MEMORY) -> Graph:
     source = source_of(settings, like)
     if source == "molecules":
         from glaudio.sources.molecules import from_molecules
@@ -126,7 +147,7 @@ def read_graph(settings: DataSettings, like: Schema | None, plays_labels: bool) 
     if source == "edges":
         from glaudio.sources.tabular import from_tables
 
-        return from_tables(settings, like, plays_labels).whole_graph
+        return from_tables(settings, like, plays_labels, space=space).whole_graph
     from glaudio.sources.named import named
 
     graph = named(str(settings.dataset), settings.data_dir, settings.bonds or bool(like and like.edge_columns))

@@ -3,34 +3,39 @@
 import logging
 
 import numpy as np
+import pyarrow as pa
 
+from glaudio.arithmetic import slices
 from glaudio.errors import GLAudioError, listing
 from glaudio.graph.columns import named_kinds
-from glaudio.graph.edges import canonical_edges
+from glaudio.graph.entries import BLOCK, TEXT
 from glaudio.graph.folding import EdgeValues, with_folded_edges
 from glaudio.graph.graph import Graph
-from glaudio.graph.hdf5 import TEXT
 from glaudio.graph.schema import Schema
 from glaudio.graph.splits import TRAIN, UNUSED
 from glaudio.settings import DataSettings
 from glaudio.sources.features import edge_features, extra_features, node_features, require_kinds_used
 from glaudio.sources.labelling import announce_roles, read_split, read_targets, split_columns, with_all_targets
 from glaudio.sources.links import Links
+from glaudio.sources.mentions import Mentions
 from glaudio.sources.network import Network
 from glaudio.sources.reading import Reading
 from glaudio.sources.scaffolds import SCAFFOLD_SPLITS
-from glaudio.sources.weights import read_weights, weight_column
+from glaudio.sources.weights import weight_column
+from glaudio.spill import MEMORY, Space
 
 log = logging.getLogger(__name__)
 
 
-def from_tables(settings: DataSettings, like: Schema | None, plays_labels: bool, reads_targets: bool = True) -> Reading:
+def from_tables(
+    settings: DataSettings, like: Schema | None, plays_labels: bool, reads_targets: bool = True, space: Space = MEMORY
+) -> Reading:
     """If the model ``plays_labels`` and the table has no split, every labelled node is one whose label is played."""
     if settings.split in SCAFFOLD_SPLITS:
         raise GLAudioError("A scaffold split needs --molecules. Pass --split random.")
     if like and like.graph_column and not settings.graph_column:
         settings = settings.but(graph_column=like.graph_column)
-    network = Network(settings, like)
+    network = Network(settings, like, space)
     nodes, links, id_column = network.nodes, network.links, network.id_column
     directed = like.directed if like else settings.directed
     if directed and not links.has_direction:
@@ -53,8 +58,8 @@ def from_tables(settings: DataSettings, like: Schema | None, plays_labels: bool,
     taken |= set(nodes.found(settings.time_column)) - set(named_kinds(nodes, settings))
     free = [name for name in nodes.names if name not in taken and (network.graphs or name not in target_names)]
     columns, features, used = node_features(nodes, id_column, free, network.array, settings, like)
-    edges, weights, carried, from_edges = _edges(links, network.pairs, settings, like)
-    features = with_folded_edges(features, network.pairs, carried, directed, settings.repeated != "refuse")
+    edges, weights, carried, from_edges = _edges(links, network.mentions, settings, like)
+    features = with_folded_edges(features, network.mentions.pairs, carried, directed, settings.repeated != "refuse")
     extras, extra_values, from_graphs = extra_features(items, {*keys, *target_names, *splitting}, settings, like)
     if network.graphs:
         announce_roles(nodes, {"identifier": [id_column, *nodes.found(settings.graph_column)], "features": used})
@@ -79,29 +84,36 @@ def from_tables(settings: DataSettings, like: Schema | None, plays_labels: bool,
         log.info(f"All {np.count_nonzero(splits):,} known labels will be played.")
     else:
         splits = read_split(items.without(*target_names), settings, targets, schema)
-    node_ids, graph_ids = (names.to_numpy().astype(TEXT) for names in (network.names, network.graph_names))
+    node_ids, graph_ids = _as_text(network.names), _as_text(network.graph_names)
     topology = edges, weights, features, node_ids, graph_ids
     graph = Graph(schema, network.offsets, targets, splits, *topology, extra_values if extras else None)
     return Reading(graph, network.graphs or network.given, np.argsort(items.rows, kind="stable"), has_split)
 
 
 def _edges(
-    links: Links, pairs: np.ndarray, settings: DataSettings, like: Schema | None
+    links: Links, mentions: Mentions, settings: DataSettings, like: Schema | None
 ) -> tuple[np.ndarray, np.ndarray, EdgeValues, list[str]]:
     """The canonical edges and weights, what each row carries, and the columns that that came from."""
     table = links.edges
     others = [name for name in table.names if name not in links.ends]
-    weight = weight_column(table, links.ends, settings)
+    weight = weight_column(table.head(), links.ends, settings)
     if weight is None and settings.repeated in ("mean", "max"):
         settings.forbid(["repeated"], f"to {table.origin} without a --weight-column, unless it is sum, which counts")
+    if len(mentions.pairs) < len(table) and settings.edge_feature:  # They were only guessed.
+        if left_out := [name for name in others if name != weight]:
+            log.warning(f"Left out the edges' columns {listing(left_out)}, which need a larger --memory.")
+        settings = settings.but(edge_feature=())
     carried, used = edge_features(table, others, weight, settings, like)
     announce_roles(table, {"ends": list(links.ends), "weight": [weight] if weight else [], "features": used})
     unused = [name for name in others if name != weight and name not in used and not table.is_empty(name)]
     if unused and not like and not settings.guess_columns:
         log.warning(f"Edge features are not used: {listing(unused)}. Pass --edge-feature or --weight-column for one.")
+    return *mentions.edges(weight, settings.repeated), carried, used
 
-    def locate(row: int) -> str:
-        return table.place(row, weight or links.ends[0])
 
-    weights = None if weight is None else read_weights(table, weight)
-    return *canonical_edges(pairs, weights, int(pairs.max(initial=0)) + 1, locate, settings.repeated), carried, used
+def _as_text(names: pa.ChunkedArray) -> np.ndarray:
+    """Some at a time, since each is a Python object on its way."""
+    text = np.empty(len(names), TEXT)
+    for part in slices(len(names), BLOCK):
+        text[part] = names[part].to_numpy()
+    return text

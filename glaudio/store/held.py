@@ -42,7 +42,7 @@ class HeldSignals(Signals):
         return self.values[nodes]
 
     def item_ids(self, items: np.ndarray) -> np.ndarray:
-        return (self.graph().node_ids if self.schema.level == "node" else self.graph().graph_ids)[items]
+        return (self.graph().node_ids if self.schema.level == "node" else self.graph().graph_ids)[:][items]
 
     def graph(self) -> Graph:
         assert isinstance(self.labels, Graph)

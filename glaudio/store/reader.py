@@ -11,15 +11,15 @@ import h5py
 import numpy as np
 import xxhash
 
-from glaudio.arithmetic import slices
+from glaudio.arithmetic import ceil_div
 from glaudio.errors import GLAudioError, listing
-from glaudio.graph import hdf5
-from glaudio.graph.file import EDGE_BLOCK, check_edges, read_extras, read_labels, read_topology
+from glaudio.graph import entries, hdf5
+from glaudio.graph.file import check_edges, read_extras, read_labels, read_topology
 from glaudio.graph.graph import Graph
 from glaudio.graph.labels import Labels
 from glaudio.graph.schema import Schema
 from glaudio.graph.splits import members
-from glaudio.outputs import AnyPath
+from glaudio.outputs import AnyPath, resolved
 from glaudio.store.grid import DATASETS, STORED, Grid, checksum
 from glaudio.store.spec import read_spec, read_voices
 
@@ -37,7 +37,7 @@ class Signals:
 
     def __init__(self, path: AnyPath) -> None:
         self.path = Path(path)
-        self._absolute = self.path.absolute()
+        self._absolute = resolved(path)
         self._closed = False
         file = hdf5.open_file(path, hdf5.SIGNALS)
         try:
@@ -63,17 +63,21 @@ class Signals:
         nodes, samples, channels = self.shape
         self.basis: np.ndarray | None = None
         if self.spec.settings.layout == "compact":
-            self.basis = hdf5.read_array(file, "basis", np.float32, samples, None)
+            self.basis = entries.read_array(file, "basis", np.float32, samples, None)
             if not np.allclose(self.basis.T @ self.basis, np.eye(min(self.basis.shape)), atol=1e-4):
                 raise ValueError("/basis is not orthonormal")
         rows = samples if self.basis is None else self.basis.shape[1]
-        data = hdf5.dataset(file, self._name, "f", (nodes, rows, channels))
-        if data.dtype != STORED or data.chunks is None or data.chunks[1] != rows:
-            raise ValueError(f"/{self._name} is not float32 in chunks that span all samples")
-        self.grid = Grid(data.shape, data.chunks)
-        if self.grid.nbytes > file.id.get_filesize():
+        data = entries.dataset(file, self._name, "f", (nodes, rows, channels))
+        self.checksums = entries.read_array(file, "checksums", np.uint64, None, None)
+        # A tool that repacks the file may choose other chunks. Those that the checksums were made for are known.
+        own = Grid.of(data.shape, ceil_div(channels, max(1, self.checksums.shape[1])))
+        stored = Grid(data.shape, data.chunks or data.shape)
+        is_as_made = stored.chunk[1] == rows and stored.blocks == self.checksums.shape and not entries.is_filtered(data)
+        self.grid, self._is_packed = stored if is_as_made else own, not (is_as_made and data.chunks)
+        if data.dtype != STORED or self.grid.blocks != self.checksums.shape:
+            raise ValueError(f"/{self._name} is not float32, or does not match /checksums")
+        if not self._is_packed and self.grid.nbytes > file.id.get_filesize():
             raise ValueError(f"/{self._name} claims chunks that are larger than the file")
-        self.checksums = hdf5.read_array(file, "checksums", np.uint64, *self.grid.blocks)
 
     @property
     def _data(self) -> h5py.Dataset:
@@ -95,7 +99,7 @@ class Signals:
         self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_handle": None}
+        return {name: value for name, value in vars(self).items() if name != "_item_names"} | {"_handle": None}
 
     def __repr__(self) -> str:
         return f"Signals({str(self.path)!r}, shape={self.shape}, method={self.spec.settings.method!r})"
@@ -151,11 +155,9 @@ class Signals:
         """A hash of the identifiers and the edges. Unlike the fingerprint, it stays the same if the features change."""
         digest, file = xxhash.xxh3_128(self.offsets.data), self._data.file
         with hdf5.blaming(self.path):
-            names = file["graph/node_ids" if self.schema.level == "node" else "graph/graph_ids"]
-            for part in slices(len(names), EDGE_BLOCK):
-                digest.update(b"\0".join([*names[part].tolist(), b""]))
-            for part in slices(self.edge_count, EDGE_BLOCK):
-                digest.update(file["graph/edges"][part].data)
+            for name in (f"graph/{self.schema.level}_ids", "graph/edges"):
+                stored = file[name].attrs.get(entries.CHECKSUM)
+                digest.update(stored or entries.checksum_of(file[name]).encode())
         return digest.hexdigest()
 
     def relabelled(self, labels: Labels) -> Self:
@@ -173,17 +175,22 @@ class Signals:
 
     def item_ids(self, items: np.ndarray) -> np.ndarray:
         """The identifiers of some sorted nodes or graphs. The others are not held."""
-        file, found = self._data.file, [np.zeros(0, hdf5.TEXT)]
+        names, found = self._item_names, [np.zeros(0, entries.TEXT)]
         with hdf5.blaming(self.path):
-            names = file[f"graph/{self.schema.level}_ids"].astype(hdf5.TEXT)
-            for near in np.split(items, np.flatnonzero(np.diff(items // EDGE_BLOCK)) + 1) if len(items) else ():
+            for near in np.split(items, np.flatnonzero(np.diff(items // entries.BLOCK)) + 1) if len(items) else ():
                 found.append(names[near[0] : near[-1] + 1][near - near[0]])
         return np.concatenate(found)
+
+    @cached_property
+    def _item_names(self) -> Any:
+        file = self._data.file
+        with hdf5.blaming(self.path):
+            return entries.read_text(file, f"graph/{self.schema.level}_ids", None, is_mapped=True)
 
     def _read_ids(self, name: str) -> np.ndarray:
         file = self._data.file
         with hdf5.blaming(self.path):
-            return hdf5.read_text(file, f"graph/{name}", None)
+            return entries.read_text(file, f"graph/{name}", None)
 
     def index_of(self, node_id: str) -> int:
         """The position of the node with this identifier."""
@@ -257,10 +264,20 @@ class Signals:
         """Fill ``chunk``, and say whether it is intact."""
         data, start = self._data, (block * self.grid.chunk[0], 0, column * self.grid.chunk[2])
         try:
-            data.id.read_direct_chunk(start, out=chunk.reshape(-1).view(np.uint8))
+            if self._is_packed:
+                values, chunk[:] = data[self.grid.nodes(block), :, self.grid.channels(column)], 0
+                chunk[: len(values), :, : values.shape[2]] = values
+            else:
+                data.id.read_direct_chunk(start, out=chunk.reshape(-1).view(np.uint8))
         except (OSError, RuntimeError, ValueError):
             return False
         return bool(checksum(chunk) == self.checksums[block, column])
+
+    def unchecked(self) -> list[str]:
+        """Check all but the chunks, and name the entries that have no checksum."""
+        file = self._data.file
+        with hdf5.blaming(self.path):
+            return [name for name in entries.unchecked(file) if name not in (f"/{self._name}", "/checksums")]
 
     def damaged_blocks(self) -> Iterator[int]:
         """The node blocks in which a chunk fails its checksum."""
@@ -271,7 +288,9 @@ class Signals:
 
     def damage_report(self, blocks: list[int]) -> str:
         spans = [(nodes.start, nodes.stop - 1) for nodes in map(self.grid.nodes, blocks)]
-        named = [f"{a} to {b} (identifiers {self.node_ids[a]!r} to {self.node_ids[b]!r})" for a, b in spans]
+        with hdf5.blaming(self.path):
+            names = self._data.file["graph/node_ids"].asstr()
+            named = [f"{a} to {b} (identifiers {names[a]!r} to {names[b]!r})" for a, b in spans[:5]] + spans[5:]
         return f"{self.path} is damaged: the checksum fails for nodes {listing(named)}. Copy or encode it again."
 
 

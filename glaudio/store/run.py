@@ -1,6 +1,7 @@
 """A run's ``run.json``: what is needed to rebuild its model and to prepare new data for it."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -13,15 +14,16 @@ from pydantic import TypeAdapter
 from glaudio.errors import GLAudioError
 from glaudio.graph.hdf5 import blaming
 from glaudio.graph.schema import Schema
-from glaudio.outputs import AnyPath
+from glaudio.outputs import RUN_FILES, AnyPath, files_among, resolved
 from glaudio.settings import TABLE_LEARNERS, ModelSettings, SignalSettings, TrainingSettings
 from glaudio.store.reader import Signals
 from glaudio.store.scaling import Scaling
 from glaudio.store.spec import SignalSpec, stored_settings
 
 FORMAT, VERSION = "glaudio-run", 2
-RECORD, WEIGHTS, HISTORY, METRICS = "run.json", "weights.safetensors", "history.csv", "metrics.json"
-HELD_OUT, RECIPE = "held_out.safetensors", "recipe.yaml"
+RECORD, WEIGHTS, HISTORY, METRICS, HELD_OUT = RUN_FILES
+RECIPE = "recipe.yaml"
+"""Only `fit` writes it. In another run, a file of this name is the user's."""
 
 
 @dataclass(frozen=True)
@@ -67,19 +69,64 @@ class Run:
 
 
 def _record(folder: AnyPath) -> dict[str, Any] | None:
-    path = Path(folder, RECORD)
+    path = resolved(folder) / RECORD
     if not path.is_file():
         return None
-    with blaming(path):
+    with blaming(Path(folder, RECORD)):
         record = json.loads(path.read_bytes())
     return record if isinstance(record, dict) and record.get("format") == FORMAT else None
 
 
-def refuse_to_replace_other(folder: AnyPath) -> None:
-    """Only a run or an empty folder may be replaced."""
-    path = Path(folder)
+def _checksum(name: str, contents: bytes) -> str:
+    """Git may change the line endings of text."""
+    return xxhash.xxh3_64_hexdigest(contents if name.endswith(".safetensors") else contents.replace(b"\r\n", b"\n"))
+
+
+def _entry_checksum(value: Any) -> str:
+    return xxhash.xxh3_64_hexdigest(json.dumps(value, sort_keys=True).encode())
+
+
+def seal(draft: Path) -> None:
+    """Add to a finished run's record the checksums of its own entries and of the other files."""
+    record = {name: value for name, value in json.loads((draft / RECORD).read_bytes()).items() if name != "checksums"}
+    files = [name for name in (HISTORY, METRICS, HELD_OUT, RECIPE) if (draft / name).exists()]
+    record["checksums"] = {
+        "entries": {name: _entry_checksum(value) for name, value in record.items()},
+        "files": {name: _checksum(name, (draft / name).read_bytes()) for name in files},
+    }
+    (draft / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+
+
+def file_checksums(folder: AnyPath) -> dict[str, str]:
+    """Older runs have none, but for their weights'."""
+    record = _record(folder) or {}
+    with blaming(Path(folder, RECORD)):
+        return dict(record.get("checksums", {"files": {}})["files"])
+
+
+def read_file(folder: AnyPath, name: str, checksum: str | None = None) -> bytes:
+    checksum = checksum or file_checksums(folder).get(name)
+    with blaming(Path(folder, name)):
+        contents = (resolved(folder) / name).read_bytes()
+        if checksum not in (None, _checksum(name, contents)):
+            raise ValueError(f"it fails the checksum in {RECORD}")
+    return contents
+
+
+def has_own_recipe(folder: Path) -> bool:
+    """Whether the folder's recipe is the one that `fit` wrote, unchanged."""
+    with suppress(GLAudioError):
+        return RECIPE in file_checksums(folder) and bool(read_file(folder, RECIPE))
+    return False
+
+
+def refuse_to_replace_other(folder: AnyPath, *inputs: object) -> None:
+    """Only a run or an empty folder may be replaced, and never one of the ``inputs`` in it."""
+    path = resolved(folder)
     if path.exists() and (not path.is_dir() or (any(path.iterdir()) and _record(path) is None)):
         raise GLAudioError(f"{folder} exists and is not a run, so it is left alone. Choose another output.")
+    if taken := [own.name for own in files_among(*inputs) if own.parent == path and own.name in RUN_FILES]:
+        raise GLAudioError(f"The input {taken[0]} in {folder} would be replaced. Choose another output.")
 
 
 def read_run(folder: AnyPath) -> Run:
@@ -92,6 +139,9 @@ def read_run(folder: AnyPath) -> Run:
             f"{folder} has format version {version}, and this release reads up to version {VERSION}. Upgrade GLAudio."
         )
     with blaming(Path(folder, RECORD)):
+        for name, checksum in record.get("checksums", {"entries": {}})["entries"].items():
+            if _entry_checksum(record.get(name)) != checksum:
+                raise ValueError(f"its entry {name!r} fails its checksum")
         settings = record["settings"]
         spec = SignalSpec(
             settings=stored_settings(SignalSettings, settings["signal"]),
@@ -107,26 +157,21 @@ def read_run(folder: AnyPath) -> Run:
 
 
 def read_weights(folder: AnyPath, run: Run) -> bytes:
-    path = Path(folder, WEIGHTS)
-    with blaming(path):
-        stored = path.read_bytes()
-        if xxhash.xxh3_64_hexdigest(stored) != run.weights_checksum:
-            raise ValueError(f"it is not the file that {RECORD} describes")
-    return stored
+    return read_file(folder, WEIGHTS, run.weights_checksum)
 
 
 def read_metrics(folder: AnyPath) -> dict[str, Any]:
-    path = Path(folder, METRICS)
-    with blaming(path):
-        metrics = json.loads(path.read_bytes())
+    contents = read_file(folder, METRICS)
+    with blaming(Path(folder, METRICS)):
+        metrics = json.loads(contents)
         return {name: metrics[name] for name in ("metric", "val", "test", "parameters")} | metrics
 
 
 def read_held_out(folder: AnyPath) -> dict[str, np.ndarray]:
     """``items`` and their ``predictions``. Newer runs also have the ``splits``, and any labels that were ``played``."""
-    path = Path(folder, HELD_OUT)
-    with blaming(path):
-        stored = safetensors.numpy.load(path.read_bytes())
+    contents = read_file(folder, HELD_OUT)
+    with blaming(Path(folder, HELD_OUT)):
+        stored = safetensors.numpy.load(contents)
         return {name: stored[name] for name in ("items", "predictions")} | stored
 
 
@@ -134,7 +179,7 @@ def spec_of(like: AnyPath | SignalSpec) -> SignalSpec:
     """The choices behind a run or a signal file."""
     if isinstance(like, SignalSpec):
         return like
-    if Path(like).is_dir():
+    if resolved(like).is_dir():
         return read_run(like).spec
     with Signals(like) as signals:
         return signals.spec

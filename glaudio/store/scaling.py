@@ -9,7 +9,7 @@ from typing import Self
 import h5py
 import numpy as np
 
-from glaudio.graph.hdf5 import read_array
+from glaudio.graph.entries import read_array, write
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,14 @@ class Scaling:
 
 
 def write_scaling(file: h5py.File, scaling: Scaling) -> None:
-    file["scaling/mean"] = np.array(scaling.mean, np.float64)
-    file["scaling/deviation"] = np.array(scaling.deviation, np.float64)
+    write(file, "scaling/mean", np.array(scaling.mean, np.float64))
+    write(file, "scaling/deviation", np.array(scaling.deviation, np.float64))
     if scaling.quantiles:
         knots = max(map(len, scaling.quantiles))
-        file["scaling/quantiles"] = np.array([own or [np.nan] * knots for own in scaling.quantiles], np.float64)
+        write(file, "scaling/quantiles", np.array([own or [np.nan] * knots for own in scaling.quantiles], np.float64))
     if scaling.projection:
-        file["scaling/sources"] = np.array(scaling.projection.sources, np.int64)
-        file["scaling/projection"] = scaling.projection.weights
+        write(file, "scaling/sources", np.array(scaling.projection.sources, np.int64))
+        write(file, "scaling/projection", scaling.projection.weights)
 
 
 def read_scaling(file: h5py.File) -> Scaling:

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 from pydantic import PositiveInt, TypeAdapter
 
-from glaudio.graph.hdf5 import TEXT, read_array, read_text
+from glaudio.graph.entries import TEXT, read_array, read_text, write
 from glaudio.graph.schema import Schema
 from glaudio.settings import Section, SignalSettings
 from glaudio.store.scaling import Scaling, read_scaling, write_scaling
@@ -59,6 +59,11 @@ class SignalSpec:
         return 2 if is_new or settings.laplacian == "random-walk" else self.schema.version
 
     @property
+    def attributes(self) -> dict[str, Any]:
+        """What a file holds of it, besides `write_spec`'s arrays."""
+        return self.settings.model_dump(exclude_none=True) | {"bound": self.bound, "version": self.version}
+
+    @property
     def label_counts(self) -> tuple[int, int]:
         """How many of the last channels are played labels' values, and how many after those are their flags."""
         values, flags = self.schema.label_channels if self.settings.play_labels else ([], [])
@@ -76,9 +81,8 @@ def stored_settings(section: type[S], values: Any) -> S:
 
 
 def write_spec(file: h5py.File, spec: SignalSpec) -> None:
-    file.attrs.update(spec.settings.model_dump(exclude_none=True), bound=spec.bound)
-    file["times"] = spec.times
-    file["channels"] = np.array(spec.channels, TEXT)
+    write(file, "times", spec.times)
+    write(file, "channels", np.array(spec.channels, TEXT))
     write_scaling(file, spec.scaling)
 
 
@@ -96,7 +100,7 @@ def read_spec(file: h5py.File, schema: Schema) -> SignalSpec:
 
 
 def write_voices(file: h5py.File, voices: Sequence[VoiceEntry]) -> None:
-    file["voices"] = VOICE_LIST.dump_json(list(voices)).decode()
+    write(file, "voices", VOICE_LIST.dump_json(list(voices)).decode())
 
 
 def read_voices(file: h5py.File, spec: SignalSpec) -> list[VoiceEntry]:

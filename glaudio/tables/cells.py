@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from glaudio.spill import MEMORY, Space
+from glaudio.tables.spooling import spooled
 from glaudio.tables.table import Margin, Table
 
 
@@ -22,10 +24,13 @@ class Cells(NamedTuple):
         return cls([pa.chunked_array([column], pa.string()) for column in zip(*rows, strict=True)], np.array(numbers))
 
     @classmethod
-    def joined(cls, blocks: Sequence["Cells"], width: int) -> "Cells":
+    def joined(cls, blocks: Sequence["Cells"], width: int, space: Space = MEMORY) -> "Cells":
         chunks = [[chunk for block in blocks for chunk in block.columns[i].chunks] for i in range(width)]
-        rows = np.concatenate([np.zeros(0, np.int64), *(block.rows for block in blocks)])
+        rows = space.joined([np.zeros(0, np.int64), *(block.rows for block in blocks)])
         return cls([pa.chunked_array(column, pa.string()) for column in chunks], rows)
+
+    def moved_to(self, space: Space) -> "Cells":
+        return Cells([spooled(column, space) for column in self.columns], space.kept(self.rows))
 
     def row(self, index: int) -> list[str]:
         return [column[int(index)].as_py() for column in self.columns]
@@ -52,8 +57,12 @@ def is_title(row: Sequence[str]) -> bool:
 
 def table_of(cells: Cells, origin: str, margin: Margin, keeps_empty: bool = False) -> Table:
     """The cells under numbers for names. Columns with nothing in them, not even a name, are dropped."""
-    kept = [i for i, column in enumerate(cells.columns) if keeps_empty or pc.max(pc.binary_length(column)).as_py()]
+    kept = [i for i, column in enumerate(cells.columns) if keeps_empty or any(map(_has_text, column.chunks))]
     if margin.names:
         margin = replace(margin, names=tuple(margin.names[i] for i in kept))
     columns = {str(number): cells.columns[i] for number, i in enumerate(kept, start=1)}
     return Table(origin, columns, cells.rows, has_header=False, margin=margin)
+
+
+def _has_text(cells: pa.Array) -> bool:
+    return bool(pc.max(pc.binary_length(cells)).as_py())

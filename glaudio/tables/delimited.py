@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from glaudio.errors import GLAudioError
+from glaudio.spill import MEMORY, Space
 from glaudio.tables.cells import Cells, is_title, table_of
 from glaudio.tables.separator import COMMENT, QUOTED, SPACES, Layout, layout
 from glaudio.tables.table import Margin, Table, Title
@@ -30,7 +31,7 @@ class Ragged(NamedTuple):
     text: str
 
 
-def read_delimited(path: Path, origin: str, encoding: str, separator: str | None) -> Table:
+def read_delimited(path: Path, origin: str, encoding: str, separator: str | None, space: Space = MEMORY) -> Table:
     with reading(path, origin, encoding) as stream:
         text = next_block(stream)
         if "\0" in text[:16]:  # As in UTF-16.
@@ -38,8 +39,8 @@ def read_delimited(path: Path, origin: str, encoding: str, separator: str | None
         reader = Reader(
             origin, layout(text[: 1 << 20] if text.count("\n", 0, 1 << 20) > 400 else text, origin, separator)
         )
-        blocks = [reader.body(*parsed) for parsed in reader.blocks(text, stream)]
-    return reader.table(Cells.joined(blocks, reader.width))
+        blocks = [reader.body(*parsed).moved_to(space) for parsed in reader.blocks(text, stream)]
+    return replace(reader.table(Cells.joined(blocks, reader.width, space)), space=space)
 
 
 class Reader:

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from glaudio.errors import GLAudioError
+from glaudio.outputs import first_bytes
 from glaudio.settings import DataSettings
+from glaudio.spill import MEMORY, Space
 from glaudio.tables import typed
 from glaudio.tables.delimited import read_delimited
-from glaudio.tables.packing import first_bytes, unpacked
+from glaudio.tables.folders import files_of, one_table
+from glaudio.tables.packing import unpacked
 from glaudio.tables.separator import MARKS
 from glaudio.tables.sheets import read_sheet
 from glaudio.tables.table import Table
@@ -29,6 +32,7 @@ _OPENING = rb"(?:\xef\xbb\xbf)?\s*"
 _AFTER_COMMENTS = _OPENING + rb"(?:[#%/][^\n]*\n\s*)*"
 
 FRAME = Format("a DataFrame")
+FOLDER = Format("a folder of parts")
 TEXT = Format("a text table")
 PARQUET = Format("a Parquet file", rb"PAR1[\x00-\x1f]", (".parquet", ".pq"))
 FEATHER = Format("an Arrow file", rb"ARROW1\0", (".feather", ".arrow"))
@@ -79,15 +83,20 @@ class Input:
     format: Format
     contents: Any
     """The path of the unpacked file, or the DataFrame."""
+    space: Space = MEMORY
+    """Where its table is to lie."""
 
 
 @contextmanager
-def opened(source: Any, role: str) -> Iterator[Input]:
+def opened(source: Any, role: str, space: Space = MEMORY) -> Iterator[Input]:
     """``source`` is a path or a DataFrame, and ``role`` is edges, nodes or molecules."""
     if not isinstance(source, Path):
         if not (hasattr(source, "index") and hasattr(source, "columns")):
             raise GLAudioError(f"The {role} are a {type(source).__name__}. Pass a path or a pandas DataFrame.")
-        yield Input(f"the DataFrame of {role}", FRAME, source)
+        yield Input(f"the DataFrame of {role}", FRAME, source, space)
+        return
+    if source.is_dir() and role != "features":
+        yield Input(str(source), FOLDER, source, space)
         return
     if not source.is_file():
         raise GLAudioError(f"{source} does not exist, or is not a file. Check the name.")
@@ -95,34 +104,47 @@ def opened(source: Any, role: str) -> Iterator[Input]:
         start, known = first_bytes(path), (*READ, *UNREAD)
         by_contents = (kind for kind in known if kind.signature and re.match(kind.signature, start, re.DOTALL))
         by_suffix = (kind for kind in known if suffix in kind.suffixes)
-        yield Input(str(source), next(by_contents, None) or next(by_suffix, TEXT), path)
+        yield Input(str(source), next(by_contents, None) or next(by_suffix, TEXT), path, space)
 
 
 def read_table(source: Input, role: str, settings: DataSettings) -> Table:
     """The table in a file or DataFrame. That of a text file or a sheet has its header among the rows."""
-    if source.format is TEXT:
-        table = read_delimited(source.contents, source.origin, settings.encoding, settings.separator)
-    elif source.format is WORKBOOK:
-        sheet = {"nodes": settings.node_sheet, "graphs": None}.get(role, settings.sheet)
-        table = read_sheet(source.contents, source.origin, sheet, role)
-    elif source.format is FRAME:
-        table = typed.from_frame(source.contents, source.origin)
-    elif source.format in (PARQUET, FEATHER):
-        table = typed.from_file(source.contents, source.origin, is_parquet=source.format is PARQUET)
+    if source.format is FOLDER:
+        table = one_table(_parts(source, role, settings), source.origin, source.space)
     else:
-        raise GLAudioError(
-            f"{source.origin} is {source.format.name}, and --{role} does not read that format. "
-            "Save it as CSV or Parquet."
-        )
+        table = _read_file(source, role, settings)
     if not len(table) or not table.columns:
         raise GLAudioError(f"{source.origin} has no rows. Check that it is the right file.")
-    return replace(table, decimal=settings.decimal)
+    return replace(table, decimal=settings.decimal, space=source.space)
+
+
+def _parts(folder: Input, role: str, settings: DataSettings) -> list[Table]:
+    tables = []
+    for path in files_of(folder.contents):
+        with opened(path, role, folder.space) as part:
+            tables.append(_read_file(part, role, settings))
+    return [table for table in tables if len(table) and table.columns]
+
+
+def _read_file(source: Input, role: str, settings: DataSettings) -> Table:
+    if source.format is TEXT:
+        return read_delimited(source.contents, source.origin, settings.encoding, settings.separator, source.space)
+    if source.format is WORKBOOK:
+        sheet = {"nodes": settings.node_sheet, "graphs": None}.get(role, settings.sheet)
+        return read_sheet(source.contents, source.origin, sheet, role)
+    if source.format is FRAME:
+        return typed.from_frame(source.contents, source.origin)
+    if source.format in (PARQUET, FEATHER):
+        return typed.from_file(source.contents, source.origin, source.format is PARQUET, source.space)
+    raise GLAudioError(
+        f"{source.origin} is {source.format.name}, and --{role} does not read that format. Save it as CSV or Parquet."
+    )
 
 
 def require_effect(settings: DataSettings, sources: Mapping[str, Input], tables: Sequence[Table]) -> None:
     """Refuse the flags about files that none of these has a use for. ``sources`` are by role."""
     kinds = {role: source.format for role, source in sources.items()}
-    if not {TEXT, SIF, SMI, SDF} & set(kinds.values()):
+    if not {TEXT, FOLDER, SIF, SMI, SDF} & set(kinds.values()):
         settings.forbid(["encoding"], "where no input is a text file")
     if set(kinds.values()) <= {MATRIX_MARKET, NPZ, SIF}:
         settings.forbid(["decimal"], "where no input is a table")

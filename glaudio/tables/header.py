@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from glaudio.errors import GLAudioError, ambiguity, listing
 from glaudio.tables import numerals
-from glaudio.tables.table import Table
+from glaudio.tables.table import Table, as_text
 
 log = logging.getLogger(__name__)
 
@@ -95,7 +95,7 @@ def _could_be_title(table: Table, index: int, header: int) -> bool:
 def has_text_over_numbers(table: Table, names: Sequence[str]) -> bool:
     """Whether some column starts with a word and goes on with numbers, as it would under a header."""
     for name in names:
-        first, rest = table.cell(name, 0), table.text(name)[1:1000]
+        first, rest = table.cell(name, 0), as_text(table.columns[name][1:1000])
         if first.casefold() in numerals.MISSING or numerals.is_number(first) or numerals.is_qualified(first):
             continue
         filled = rest.filter(pc.not_equal(rest, ""))
@@ -122,8 +122,9 @@ def _pass_over_titles(table: Table) -> None:
 
 
 def _require_one_header(table: Table) -> None:
-    echoes = np.ones(len(table), bool)
-    for name in table.names[:3]:
-        echoes &= pc.equal(table.columns[name], name).to_numpy()
-    if echoes.any():
-        raise GLAudioError(f"Row {table.rows[echoes.argmax()]} of {table.origin} repeats the header. Remove it.")
+    for part in table.parts():
+        echoes = np.ones(len(part), bool)
+        for name in part.names[:3]:
+            echoes &= pc.equal(part.columns[name], name).to_numpy()
+        if echoes.any():
+            raise GLAudioError(f"Row {part.rows[echoes.argmax()]} of {table.origin} repeats the header. Remove it.")

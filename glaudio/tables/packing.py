@@ -15,11 +15,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from glaudio.errors import GLAudioError, listing, size
+from glaudio.errors import ALWAYS_ALLOWED, MOST_EXPANSION, GLAudioError, listing, size
+from glaudio.outputs import first_bytes
 
-MOST_EXPANSION = 200
-ALWAYS_ALLOWED = 250 * 10**6
-"""A file may unpack to `MOST_EXPANSION` times its size, or to this many bytes if that is more."""
 COPY_BYTES = 1 << 22
 ZIPPED_DOCUMENTS = {"[Content_Types].xml", "mimetype", "format.npy"}
 """Members that make a zip file a workbook or a SciPy matrix, which their own libraries unpack."""
@@ -31,11 +29,6 @@ CODECS: dict[bytes, Callable[[Path], Any]] = {
     rb"\x04\x22\x4d\x18": partial(pa.input_stream, compression="lz4"),
 }
 DAMAGE = (OSError, EOFError, RuntimeError, UnicodeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-
-
-def first_bytes(path: Path, count: int = 4096) -> bytes:
-    with path.open("rb") as stream:
-        return stream.read(count)
 
 
 @contextmanager

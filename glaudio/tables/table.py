@@ -1,7 +1,7 @@
 """A user's table: named columns whose cells can be traced back to their rows."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -10,11 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from glaudio.arithmetic import slices
 from glaudio.errors import GLAudioError, ambiguity, suggestion
+from glaudio.spill import MEMORY, Space
 from glaudio.tables import numerals
 
 UNNAMED = ("", "Unnamed: 0")
 """What pandas and R call a column of row labels."""
+EVIDENCE_BYTES = 120
+"""For each row, to tell what its columns are."""
 
 
 def plain(name: str) -> str:
@@ -56,6 +60,10 @@ class Table:
     """Columns that are known not to be measurements, however they look."""
     is_indexed: bool = False
     """Whether pandas numbers its rows from 0, which may then identify them."""
+    space: Space = MEMORY
+    """Where its columns lie, and where what is made from them goes."""
+    files: tuple[tuple[int, str], ...] = ()
+    """For a folder: how many rows come before each file, and its name."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -85,8 +93,22 @@ class Table:
         return replace(self, columns=columns, rows=self.rows[indices])
 
     def part(self, rows: slice) -> Self:
+        if rows.indices(len(self)) == (0, len(self), 1):
+            return self
         return replace(
             self, columns={name: column[rows] for name, column in self.columns.items()}, rows=self.rows[rows]
+        )
+
+    def parts(self) -> Iterator[Self]:
+        """Some rows at a time, for work on a table that may be larger than memory."""
+        return map(self.part, slices(len(self), self.space.block))
+
+    def head(self) -> Self:
+        """As many of its first rows as the budget can weigh as evidence."""
+        return (
+            self
+            if len(self) * EVIDENCE_BYTES <= self.space.memory
+            else self.part(slice(int(self.space.memory / EVIDENCE_BYTES)))
         )
 
     def find(self, wanted: str) -> str | None:
@@ -124,13 +146,19 @@ class Table:
 
     def holds(self, name: str, cell: str, start: int = 0) -> bool:
         """Whether the column has this text, from the row ``start`` on."""
-        return bool(pc.index(self.text(name)[start:], cell).as_py() >= 0)
+        return any(pc.index(cells, cell).as_py() >= 0 for cells in self._texts(name, start))
 
     def is_empty(self, name: str) -> bool:
-        return not pc.any(pc.not_equal(self.text(name), "")).as_py()
+        return not any(pc.any(pc.not_equal(cells, "")).as_py() for cells in self._texts(name))
+
+    def _texts(self, name: str, start: int = 0) -> Iterator[pa.ChunkedArray]:
+        column = self.columns[name][start:]
+        return (as_text(column[part]) for part in slices(len(column), min(self.space.block, 1 << 16)))
 
     def place(self, index: int, name: str) -> str:
-        return f"row {self.rows[index]}, column {name!r} of {self.origin}"
+        row = self.rows[index]
+        before, origin = max((file for file in self.files if file[0] < row), default=(0, self.origin))
+        return f"row {row - before}, column {name!r} of {origin}"
 
     def numbers(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """The column in float64, NaN where it is empty, and a mask of the cells that are not numbers."""

@@ -1,9 +1,8 @@
 """Private state that lets an interrupted run go on. No later release has to read it."""
 
-import shutil
 import time
+from io import BytesIO
 from pathlib import Path
-from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -24,10 +23,13 @@ class Checkpoint:
         self._due = 0.0
 
     def load(self) -> dict[str, Any] | None:
-        try:
-            return torch.load(self._path, map_location="cpu", weights_only=True) if self._path else None
-        except (OSError, RuntimeError, EOFError, UnpicklingError):
+        """``None`` if there is none, or if it is damaged."""
+        if self._path is None or not self._path.is_file():
             return None
+        stored = self._path.read_bytes()
+        if xxhash.xxh3_64_digest(stored[8:]) != stored[:8]:
+            return None
+        return dict(torch.load(BytesIO(stored[8:]), map_location="cpu", weights_only=True))
 
     @property
     def is_due(self) -> bool:
@@ -36,13 +38,12 @@ class Checkpoint:
     def save(self, state: dict[str, Any]) -> None:
         if self._path is None:
             return
-        start, draft = time.monotonic(), self._path.with_suffix(".draft")
-        self._path.parent.mkdir(exist_ok=True)
-        with draft.open("wb") as stream:
-            torch.save(state, stream)
-        draft.replace(self._path)
+        start, draft, stored = time.monotonic(), self._path.with_suffix(".draft"), BytesIO()
+        torch.save(state, stored)  # Given the file, torch would hide a full disk behind an error of its own.
+        try:
+            with draft.open("wb") as stream:
+                stream.writelines([xxhash.xxh3_64_digest(stored.getbuffer()), stored.getbuffer()])
+            draft.replace(self._path)
+        finally:
+            draft.unlink(missing_ok=True)
         self._due = time.monotonic() + max(INTERVAL, 20 * (time.monotonic() - start))
-
-
-def discard(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)

@@ -3,7 +3,7 @@
 import numpy as np
 import xxhash
 
-from glaudio.errors import GLAudioError
+from glaudio.errors import GLAudioError, require_memory
 from glaudio.graph.labels import ranges
 from glaudio.models.frontend import Frontend
 from glaudio.settings import Machine, ModelSettings
@@ -60,12 +60,16 @@ class Data:
     def neighbourhoods(self, settings: ModelSettings) -> Neighbourhoods | None:
         key = settings.gcn_layers, settings.walk_steps
         if settings.gcn_layers and key not in self._neighbourhoods:
-            self._neighbourhoods = {key: Neighbourhoods(self.signals, settings, self.memory)}
+            self._neighbourhoods = {key: Neighbourhoods(self.signals, settings, self.require)}
         return self._neighbourhoods.get(key)
+
+    def require(self, needed: float, job: str) -> None:
+        """Refuse work that needs more than is left of the budget."""
+        require_memory(self.machine.memory - self.memory + needed, self.machine.memory, job)
 
     def feeds(self, consumer: Consumer, *splits: np.ndarray, held: int = 0) -> list[Feed]:
         """A quarter of what is not ``held`` already is for a step. The splits share most of the rest, by size."""
-        memory = room_on(consumer.device, self.machine, self.memory - held)
+        memory = room_on(consumer.device, self.machine, max(self.memory - held, self.memory // 8))
         sizes = np.array([self.signals.labels.spans(items)[1].sum() for items in splits])
         rooms = 0.6 * memory * sizes / max(sizes.sum(), 1)
         return [

@@ -44,6 +44,14 @@ class Experiment(Data):
         merit = float(np.nan_to_num(self.task.sign * history.kept["val"])), -history.kept["val_loss"]
         return Trial(learner, history, lesson, merit, time.perf_counter() - start)
 
-    def test_score(self, trial: Trial) -> float:
+    def held_out(self, trial: Trial) -> tuple[np.ndarray, np.ndarray]:
+        """The validation and test items, and their predictions."""
+        items = np.union1d(*(self.signals.split(split, trial.lesson.fold) for split in ("val", "test")))
+        return items, trial.learner.predictions(self, items)
+
+    def test_score(self, trial: Trial, held_out: tuple[np.ndarray, np.ndarray] | None = None) -> float:
+        """``held_out`` saves predicting again."""
         items = self.labelled("test", trial.lesson.fold)
-        return self.task.score(trial.learner.predictions(self, items), self.signals.targets[items])
+        if held_out is None:
+            return self.task.score(trial.learner.predictions(self, items), self.signals.targets[items])
+        return self.task.score(held_out[1][np.searchsorted(held_out[0], items)], self.signals.targets[items])

@@ -23,6 +23,8 @@ from glaudio.training.devices import SideStream, upload
 from glaudio.training.heap import Heap
 
 READ_BYTES = 1 << 22
+UNNOTICED = 1 << 23
+"""A step may pass its share by this much, which is nothing beside what torch itself takes."""
 LARGEST_POOL = 1 << 28
 LARGEST_PIECE = 1 << 28
 """A CPU gains nothing from larger steps."""

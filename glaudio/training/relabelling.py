@@ -13,7 +13,7 @@ REMEDY = "Encode a new signal."
 
 def with_labels_from(signals: Signals, source: Graph | AnyPath) -> Signals:
     """Items are matched by their identifiers. One that the graph lacks has no label."""
-    graph, old = source if isinstance(source, Graph) else Graph.load(source), signals.schema
+    graph, old = source if isinstance(source, Graph) else Graph.open(source), signals.schema
     new = graph.schema
     if new.task == "none":
         raise GLAudioError("The graph of --labels-from has no targets. Prepare it with --target.")
@@ -44,7 +44,7 @@ def with_labels_from(signals: Signals, source: Graph | AnyPath) -> Signals:
 def _places(signals: Signals, graph: Graph) -> np.ndarray:
     """Where each of the graph's items is in the signal."""
     is_node = graph.schema.level == "node"
-    known, given = (signals.node_ids, graph.node_ids) if is_node else (signals.graph_ids, graph.graph_ids)
+    known, given = (signals.node_ids, graph.node_ids[:]) if is_node else (signals.graph_ids, graph.graph_ids[:])
     index = {name: place for place, name in enumerate(known.tolist())}
     places = np.array([index.get(name, -1) for name in given.tolist()])
     if (places < 0).any():

@@ -2,6 +2,9 @@
 
 import csv
 import json
+import os
+import shutil
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -13,25 +16,40 @@ import xxhash
 from glaudio.errors import GLAudioError
 from glaudio.graph.hdf5 import blaming
 from glaudio.models import decoders
-from glaudio.store.run import HELD_OUT, HISTORY, METRICS, RECORD, WEIGHTS, Run, read_weights
+from glaudio.store.run import (
+    HELD_OUT,
+    HISTORY,
+    METRICS,
+    RECIPE,
+    RECORD,
+    WEIGHTS,
+    Run,
+    has_own_recipe,
+    read_weights,
+    seal,
+)
 from glaudio.training.experiment import Experiment, Trial
 from glaudio.training.learners import restored
 from glaudio.training.learners.base import Learner, MisfitError
 
 
 def write_run(
-    draft: Path, experiment: Experiment, trial: Trial, metrics: dict[str, Any], history: list[dict[str, Any]]
+    draft: Path,
+    experiment: Experiment,
+    trial: Trial,
+    predicted: tuple[np.ndarray, np.ndarray],
+    metrics: dict[str, Any],
+    history: list[dict[str, Any]],
 ) -> None:
     signals, lesson = experiment.signals, trial.lesson
-    draft.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
     weights = safetensors.torch.save(trial.learner.save())
     checksum, outline = xxhash.xxh3_64_hexdigest(weights), signals.outline()
     run = Run(
         signals.spec, lesson.model, lesson.training, signals.fingerprint, checksum, outline, signals.is_relabelled
     )
-    items = np.union1d(signals.split("val", lesson.fold), signals.split("test", lesson.fold))
-    held_out = {"items": items, "predictions": trial.learner.predictions(experiment, items)}
-    held_out["splits"] = signals.labels.splits
+    held_out = {"items": predicted[0], "predictions": predicted[1], "splits": signals.labels.splits}
     if signals.played_fold is not None:
         held_out["played"] = signals.labels.playable(lesson.fold)
     (draft / WEIGHTS).write_bytes(weights)
@@ -48,13 +66,25 @@ def write_scores(draft: Path, metrics: dict[str, Any], history: list[dict[str, A
         writer.writerows(history)
 
 
-def publish(draft: Path, folder: Path) -> None:
-    """Move a finished run into place. A user's own files there are kept."""
+def publish(draft: Path, folder: Path, keeps_recipe: bool = False) -> None:
+    """Move a finished run into place. A user's own files there are kept, and an earlier run comes back on failure."""
+    seal(draft)
     if not folder.exists():
         draft.replace(folder)
         return
-    for path in sorted(draft.iterdir(), key=lambda path: path.name == RECORD):
-        path.replace(folder / path.name)
+    names, earlier = [path.name for path in draft.iterdir()], draft.with_name("earlier")
+    stale = [RECIPE] if RECIPE not in names and not keeps_recipe and has_own_recipe(folder) else []
+    earlier.mkdir(exist_ok=True)
+    with ExitStack() as undoing:
+        for name in sorted([*names, *stale], key=lambda name: name == RECORD):
+            if name == RECORD and (folder / name).exists():  # The folder is never without one, and so stays a run.
+                (draft / name).replace(folder / name)
+                break
+            for source, target in ((folder / name, earlier / name), (draft / name, folder / name)):
+                if os.path.lexists(source):
+                    source.replace(target)
+                    undoing.callback(target.replace, source)
+        undoing.pop_all()
 
 
 def load_learner(folder: Path, run: Run, decoder: str | None) -> Learner:

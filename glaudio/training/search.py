@@ -2,23 +2,24 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import optuna
 import xxhash
-from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 from glaudio.errors import DivergenceError, GLAudioError
 from glaudio.models import decoders
-from glaudio.outputs import AnyPath, exported
+from glaudio.outputs import AnyPath, Kind, destination, exported
 from glaudio.settings import WIDE, Machine, ModelSettings, Request, Section, TrainingSettings, read_recipe, write_recipe
 from glaudio.store.reader import Signals
+from glaudio.store.run import RECIPE, has_own_recipe
 from glaudio.training.defaults import candidates, completed
 from glaudio.training.devices import explaining_exhaustion
 from glaudio.training.experiment import Experiment
+from glaudio.training.journal import Journal
 from glaudio.training.learners import LEARNERS
 from glaudio.training.train import LESS_MEMORY, folds, with_played_fold
 
@@ -36,20 +37,26 @@ def search(
     if model.decoder == "gp" or model.members:
         raise GLAudioError("There is nothing to tune in gp, or in a blend of given members. Name another --decoder.")
     fixed = request.given(ModelSettings).keys() | request.given(TrainingSettings).keys()
-    if Path(output).is_file() and not _is_recipe(Path(output)):
-        raise GLAudioError(f"{output} exists and is not a recipe, so it is left alone. Choose another output.")
-    with Signals(signals) as source, exported(output) as partial, explaining_exhaustion(LESS_MEMORY), _quiet():
+    kind = Kind("a recipe", _is_recipe)
+    with (
+        Signals(signals) as source,
+        exported(output, kind, [recipe]) as partial,
+        explaining_exhaustion(LESS_MEMORY),
+        _quiet(),
+    ):
         training = with_played_fold(training, source)
         experiment, chosen_folds = Experiment(source, request[Machine], metric=training.metric), folds(source, training)
         splits = [experiment.labelled(split, fold) for fold in chosen_folds for split in ("train", "val")]
         if not all(map(len, splits)):
             raise GLAudioError("Tuning needs labelled training and validation items. Prepare a split that has both.")
-        identity = xxhash.xxh3_64(repr((model, training, sorted(fixed))).encode() + source.checksums.tobytes())
+        facts = model, training, sorted(fixed), source.spec, source.fingerprint
+        identity = xxhash.xxh3_64(repr(facts).encode() + source.checksums.tobytes())
         for items in splits:
             identity.update(items.tobytes() + source.targets[items].tobytes())
-        study = _study(Path(f"{output}.trials"), identity.hexdigest(), experiment.task.sign)
+        journal = Journal(Path(f"{destination(output)}.trials"), identity.hexdigest(), experiment.task.sign)
+        study = journal.study
         defaults = candidates(source, splits[0], model, training)
-        if done := _finished(study):
+        if done := len(study.trials):
             log.info("Resuming after %d trials.", done)
         for number in range(done, trials):
             trial = _next_trial(study, training.seed + number)
@@ -65,7 +72,7 @@ def search(
                 settings = completed(source, splits[0], model.but(**free[0]), training.but(**free[1]))
             trial.set_user_attr("recipe", {"model": _plain(settings[0]), "training": _plain(settings[1])})
             score = _score(experiment, *settings, chosen_folds)
-            study.tell(trial, score, state=optuna.trial.TrialState.PRUNED if score is None else None)
+            journal.add(study.tell(trial, score, state=optuna.trial.TrialState.PRUNED if score is None else None))
             shown = "no score" if score is None else f"validation {experiment.task.metric} {score:.4f}"
             log.info(f"Trial {number + 1} of {trials}, {settings[0].decoder}: {shown}.")
         if not any(trial.value is not None for trial in study.trials):
@@ -75,18 +82,17 @@ def search(
             | {"signal": _plain(source.spec.settings)}
             | study.best_trial.user_attrs["recipe"]
         )
-        found = f"Validation {experiment.task.metric} {study.best_value:.4f}, the best of {_finished(study)} trials."
+        found = f"Validation {experiment.task.metric} {study.best_value:.4f}, the best of {len(study.trials)} trials."
         write_recipe(partial, best, found)
     log.info(f"Wrote {output}: validation {experiment.task.metric} {study.best_value:.4f}.")
     return best
 
 
 def _is_recipe(path: Path) -> bool:
-    try:
-        read_recipe(path)
-    except GLAudioError:
-        return False
-    return True
+    """One that has anything in it, and is not a run's."""
+    with suppress(GLAudioError):
+        return bool(read_recipe(path)) and not (path.name == RECIPE and has_own_recipe(path.parent))
+    return False
 
 
 @contextmanager
@@ -98,17 +104,6 @@ def _quiet() -> Iterator[None]:
         yield
     finally:
         optuna.logging.set_verbosity(verbosity)
-
-
-def _study(journal: Path, name: str, sign: int) -> optuna.Study:
-    storage = JournalStorage(JournalFileBackend(str(journal)))
-    return optuna.create_study(
-        storage=storage, study_name=name, direction="maximize" if sign > 0 else "minimize", load_if_exists=True
-    )
-
-
-def _finished(study: optuna.Study) -> int:
-    return sum(trial.state.is_finished() for trial in study.trials)
 
 
 def _next_trial(study: optuna.Study, seed: int) -> optuna.Trial:

@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from glaudio.errors import GLAudioError
 from glaudio.graph.graph import Graph
-from glaudio.outputs import AnyPath, beside, claimed
+from glaudio.outputs import AnyPath, claimed, files_among, resumable
 from glaudio.settings import Fold, Machine, Metric, ModelSettings, Request, TrainingSettings, keywords
 from glaudio.store.reader import Signals
-from glaudio.store.run import refuse_to_replace_other
-from glaudio.training.checkpoints import discard
+from glaudio.store.run import RECIPE, refuse_to_replace_other
 from glaudio.training.data import require_played_fold
 from glaudio.training.defaults import SAMPLE_ZERO, Candidate, candidates
 from glaudio.training.devices import explaining_exhaustion
@@ -62,18 +60,13 @@ def train(
     options = keywords(locals(), ModelSettings, TrainingSettings, Machine)
     request = Request(recipe, options, ModelSettings, TrainingSettings, Machine)
     model, training, machine = request[ModelSettings], request[TrainingSettings], request[Machine]
-    refuse_to_replace_other(output)
-    with Signals(signals) as source, claimed(output) as folder, explaining_exhaustion(LESS_MEMORY):
-        work = beside(folder, "partial")
+    refuse_to_replace_other(output, signals, recipe, labels_from)
+    with Signals(signals) as source, claimed(output) as folder, resumable(folder) as work:
         heard = source if labels_from is None else with_labels_from(source, labels_from)
-        experiment = Experiment(heard, machine, work, training.metric)
-        try:
+        with explaining_exhaustion(LESS_MEMORY):
+            experiment = Experiment(heard, machine, work, training.metric)
             metrics = draft_run(work / "run", experiment, model, with_played_fold(training, heard), Watch(on_epoch))
-        except GLAudioError:
-            discard(work)
-            raise
-        publish(work / "run", folder)
-        discard(work)
+        publish(work / "run", folder, keeps_recipe=folder / RECIPE in files_among(recipe))
     log.info(f"Wrote {output}: {scores_of(metrics)}.")
     return metrics
 
@@ -82,19 +75,23 @@ def draft_run(
     draft: Path, experiment: Experiment, model: ModelSettings, training: TrainingSettings, watch: Watch
 ) -> dict[str, Any]:
     """Train every fold and seed, write the run's files to ``draft``, and return its metrics."""
-    first, runs, history = None, [], []
+    first: tuple[Trial, tuple[np.ndarray, np.ndarray]] | None = None
+    runs, history = [], []
     for fold in folds(experiment.signals, training):
         choices = candidates(experiment.signals, experiment.labelled("train", fold), model, training)
         winner, trial, scores = _choose(experiment, choices, fold, watch)
         for seed in range(training.seed, training.seed + training.repeats):
             if seed != training.seed:
                 trial = experiment.trial(winner.model, winner.training, fold, seed, watch)
-            first = first or trial
-            runs.append(_report(experiment, trial, winner.name) | (scores if seed == training.seed else {}))
+            first = first or (trial, experiment.held_out(trial))
+            test = experiment.test_score(trial, first[1] if trial is first[0] else None)
+            runs.append(
+                _report(experiment, trial, winner.name, number(test)) | (scores if seed == training.seed else {})
+            )
             history += [{"fold": fold, "seed": seed} | row for row in trial.history.rows]
     assert first is not None
     metrics = summary(experiment.task.metric, runs)
-    write_run(draft, experiment, first, metrics, history)
+    write_run(draft, experiment, *first, metrics, history)
     return metrics
 
 
@@ -140,8 +137,8 @@ def _choose(
     return winner, trials[winner.name], {"candidates": scores, "sample_0": alone}
 
 
-def _report(experiment: Experiment, trial: Trial, decoder: str) -> dict[str, Any]:
-    val, test = number(trial.val), number(experiment.test_score(trial))
+def _report(experiment: Experiment, trial: Trial, decoder: str, test: float | None) -> dict[str, Any]:
+    val = number(trial.val)
     epoch, epochs, lesson = trial.history.kept["epoch"], trial.history.rows[-1]["epoch"], trial.lesson
     log.info(
         f"Fold {lesson.fold}, seed {lesson.seed}, {decoder}: val {shown(val)}, test {shown(test)} "

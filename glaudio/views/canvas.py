@@ -6,9 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from glaudio.errors import GLAudioError
-from glaudio.outputs import AnyPath, exported
+from glaudio.outputs import AnyPath, Kind, exported
 
 FORMATS = ("png", "svg", "pdf")
+PICTURE = Kind.starting("a picture", rb"\x89PNG|%PDF-|(<\?xml.*?)?<svg")
 LONGEST_LABEL = 32
 
 
@@ -32,5 +33,5 @@ def save(figure: Figure, output: AnyPath) -> None:
     kind = Path(output).suffix[1:].lower()
     if kind not in FORMATS:
         raise GLAudioError(f"Cannot tell the kind of picture from {output}. End its name in .png, .svg or .pdf.")
-    with exported(output) as partial:
+    with exported(output, PICTURE) as partial:
         figure.savefig(partial, format=kind)

@@ -1,13 +1,12 @@
 """How far one signal is from another, or one run from another."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from glaudio.errors import GLAudioError, listing, require_memory
-from glaudio.outputs import AnyPath
+from glaudio.outputs import AnyPath, resolved
 from glaudio.settings import Budget, Request, keywords
 from glaudio.store.reader import Signals
 from glaudio.store.run import read_held_out, read_metrics, read_run
@@ -27,7 +26,7 @@ def compare(
     Their features may differ.
     """
     budget = Request(None, keywords(locals(), Budget), Budget)[Budget]
-    if Path(a).is_dir() or Path(b).is_dir():
+    if resolved(a).is_dir() or resolved(b).is_dir():
         result = _compare_runs(a, b)
     else:
         with Signals(a) as first, Signals(b) as second:

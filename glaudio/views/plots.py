@@ -13,7 +13,7 @@ from glaudio.errors import GLAudioError
 from glaudio.graph.hdf5 import blaming
 from glaudio.outputs import AnyPath
 from glaudio.store.reader import Signals
-from glaudio.store.run import HISTORY, read_metrics, read_run
+from glaudio.store.run import HISTORY, read_file, read_metrics, read_run
 from glaudio.views.canvas import canvas, literal, save
 from glaudio.views.selection import channel_index, chosen_channels
 from glaudio.views.spread import spread
@@ -90,9 +90,10 @@ def energy(signals: Signals, channels: Sequence[str]) -> Figure:
 
 def training(run: AnyPath) -> Figure:
     read_run(run)
-    path, metric = Path(run, HISTORY), read_metrics(run)["metric"]
-    with blaming(path), path.open(newline="", encoding="utf-8") as stream:
-        rows = [{name: float(value) for name, value in row.items()} for row in csv.DictReader(stream)]
+    metric, history = read_metrics(run)["metric"], read_file(run, HISTORY)
+    with blaming(Path(run, HISTORY)):
+        table = csv.DictReader(history.decode().splitlines())
+        rows = [{name: float(value) for name, value in row.items()} for row in table]
         trials = [list(trial) for _, trial in groupby(rows, lambda row: (row["fold"], row["seed"]))]
         if not trials:
             raise GLAudioError("it has no epochs")

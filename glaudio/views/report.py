@@ -11,7 +11,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from glaudio.errors import printable
-from glaudio.outputs import AnyPath, exported
+from glaudio.outputs import AnyPath, Kind, exported
 
 SHOWN = 10
 MEANINGS = {
@@ -21,7 +21,7 @@ MEANINGS = {
     "items compared": "The items that both runs held out. If they are few, the runs had different splits.",
     "agreement": "The share of those items for which both runs choose the same class.",
     "mean difference": "How far apart their predictions are, on average: in probability, or in the target's units.",
-    "relative error": "The norm of the difference over the norm of the reference. Near 1e-6, they are equal in float32.",
+    "relative error": "The norm of the difference over the reference's. Near 1e-6, they are equal in float32.",
     "max error": "The largest difference in any one value.",
     "max value": "The reference's largest value, to hold the max error against.",
     "time offset": "The shift in time that brings the reference closest to the other. Leapfrog leads by h/2.",
@@ -98,7 +98,7 @@ def write_html(result: dict[str, Any], output: AnyPath) -> None:
     picture = base64.b64encode(_picture(result)).decode()
     content = tables(result)
     meanings = {term: meaning for term, meaning in MEANINGS.items() if any(term in table.terms for table in content)}
-    with exported(output) as partial:
+    with exported(output, Kind.starting("an HTML page", rb"(?i)\s*<(!doctype )?html")) as partial:
         page = template.render(result=result, tables=content, picture=picture, meanings=meanings)
         partial.write_text(page, encoding="utf-8")
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.io import wavfile
 
-from glaudio.outputs import AnyPath, exported
+from glaudio.outputs import AnyPath, Kind, exported
 from glaudio.store.reader import Signals
 from glaudio.views.selection import chosen_channels
 
@@ -35,7 +35,7 @@ def listen(
         names = ", ".join(source.channels[index] for index in channels)
     if not sound.any():
         log.warning("Node %r hears nothing audible in %s, so the file is silent.", node, names)
-    with exported(output) as partial:
+    with exported(output, Kind.starting("a WAV file", rb"RIFF....WAVE")) as partial:
         wavfile.write(partial, RATE, np.round(sound * 32767).astype(np.int16))
     log.info("Wrote %s: node %r, channel %s.", output, node, names)
 

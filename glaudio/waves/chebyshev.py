@@ -10,6 +10,8 @@ import scipy.sparse as sp
 from numpy.typing import DTypeLike
 from scipy.fft import dct
 
+from glaudio.graph.laplacian import diagonal_strip
+
 FLOAT32_TERMS = 32
 
 
@@ -32,12 +34,17 @@ def safe_dtype(terms: int, tolerance: float) -> type[np.floating]:
     return np.float32 if terms <= FLOAT32_TERMS and tolerance >= 1e-6 else np.float64
 
 
-def doubled(operator: sp.csr_array, low: float, high: float, dtype: DTypeLike = np.float64) -> sp.csr_array:
-    """The operator with ``[low, high]`` mapped onto ``[-2, 2]``: the matrix of the three-term recurrence."""
+def doubled(
+    operator: sp.csr_array, low: float, high: float, dtype: DTypeLike = np.float64, first: int = 0
+) -> sp.csr_array:
+    """The operator with ``[low, high]`` mapped onto ``[-2, 2]``: the matrix of the three-term recurrence.
+
+    It may be only some of the rows, from ``first`` on.
+    """
     scaled = (operator.data * (4 / (high - low))).astype(dtype, copy=False)
     centre = np.full(operator.shape[0], 2 * (high + low) / (high - low), dtype)
     matrix = sp.csr_array((scaled, operator.indices, operator.indptr), operator.shape)
-    return matrix - sp.diags_array(centre, format="csr")
+    return matrix - diagonal_strip(centre, first, operator.shape[1])
 
 
 def polynomials(matrix: sp.csr_array, x: np.ndarray) -> Iterator[np.ndarray]:

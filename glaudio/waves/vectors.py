@@ -4,7 +4,7 @@ A row of the state is one LLVM vector, which the compiler splits into whatever r
 So a row's sum stays in registers, and every channel is summed in the order of the row's entries,
 however many channels there are. In Python the function would read::
 
-    for row in range(first, last):
+    for row in range(rows):
         total = 0                                       # float64
         for run in range(indptr[row], indptr[row + 1], RUN):
             partial = 0                                 # the state's own precision
@@ -14,6 +14,8 @@ however many channels there are. In Python the function would read::
             total += partial
         previous[row] = total - previous[row]
 
+A second form only adds each row's entries to ``previous[row]``, for `glaudio.waves.piecewise`.
+
 It is built for one width and precision, which takes a few hundredths of a second, so nothing is
 cached on disk.
 """
@@ -22,6 +24,7 @@ import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from threading import Lock
 
 import numpy as np
@@ -35,35 +38,33 @@ CACHE_LINE = 64
 
 INDEX, INT32 = ir.IntType(64), ir.IntType(32)
 FLOATS = {4: ir.FloatType(), 8: ir.DoubleType()}
-SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5, *[ctypes.c_int64] * 3)
+SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5, *[ctypes.c_int64] * 2)
 
 _compiling = Lock()  # LLVM's global context is not safe to share between threads.
 
 
 class Step:
-    """The compiled function, called with ``(indptr, indices, data, current, previous, first, last, last entry)``."""
+    """The compiled function, called with ``(indptr, indices, data, current, previous, rows, last entry)``."""
 
-    def __init__(self, lanes: int, dtype: np.dtype, index_type: np.dtype) -> None:
+    def __init__(self, lanes: int, dtype: np.dtype, index_type: np.dtype, only_adds: bool) -> None:
         binding.initialize_native_target()
         binding.initialize_native_asmprinter()
         machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(
             cpu=binding.get_host_cpu_name(), features=binding.get_host_cpu_features().flatten(), opt=3, jit=True
         )
-        module = binding.parse_assembly(str(_source(lanes, dtype.itemsize, index_type.itemsize)))
+        module = binding.parse_assembly(str(_source(lanes, dtype.itemsize, index_type.itemsize, only_adds)))
         self._engine = binding.create_mcjit_compiler(module, machine)  # It owns the code.
         self._engine.finalize_object()
         self.call: Callable[..., None] = SIGNATURE(self._engine.get_function_address("step"))
 
 
-_steps: dict[tuple[int, np.dtype, np.dtype], Step] = {}
+_step = cache(Step)
 
 
-def compiled_step(lanes: int, dtype: np.dtype, index_type: np.dtype) -> Callable[..., None]:
+def compiled_step(lanes: int, dtype: np.dtype, index_type: np.dtype, only_adds: bool) -> Callable[..., None]:
     """The step for states of ``lanes`` channels. It takes addresses, and releases the GIL."""
     with _compiling:
-        if (lanes, dtype, index_type) not in _steps:
-            _steps[lanes, dtype, index_type] = Step(lanes, dtype, index_type)
-        return _steps[lanes, dtype, index_type].call
+        return _step(lanes, dtype, index_type, only_adds).call
 
 
 @dataclass
@@ -74,14 +75,14 @@ class Loop:
 
 
 @contextmanager
-def _loop(code: ir.IRBuilder, start: ir.Value, stop: ir.Value, step: int, kind: ir.Type) -> Iterator[Loop]:
-    """``for counter in range(start, stop, step)``, carrying a sum of the type ``kind`` from zero."""
+def _loop(code: ir.IRBuilder, start: ir.Value, stop: ir.Value, step: int, initial: ir.Value) -> Iterator[Loop]:
+    """``for counter in range(start, stop, step)``, carrying a sum from its ``initial`` value."""
     before, (test, body, after) = code.block, (code.append_basic_block() for _ in range(3))
     code.branch(test)
     code.position_at_end(test)
-    counter, carried = code.phi(INDEX), code.phi(kind)
+    counter, carried = code.phi(INDEX), code.phi(initial.type)
     counter.add_incoming(start, before)
-    carried.add_incoming(kind(None), before)
+    carried.add_incoming(initial, before)
     code.cbranch(code.icmp_signed("<", counter, stop), body, after)
     code.position_at_end(body)
     loop = Loop(counter, carried)
@@ -93,13 +94,13 @@ def _loop(code: ir.IRBuilder, start: ir.Value, stop: ir.Value, step: int, kind: 
     loop.sum = carried
 
 
-def _source(lanes: int, float_bytes: int, index_bytes: int) -> ir.Module:
+def _source(lanes: int, float_bytes: int, index_bytes: int, only_adds: bool) -> ir.Module:
     number, position = FLOATS[float_bytes], ir.IntType(8 * index_bytes)
     vector, wide_vector = ir.VectorType(number, lanes), ir.VectorType(FLOATS[8], lanes)
     arrays = [kind.as_pointer() for kind in (position, position, number, number, number)]
     module = ir.Module()
-    function = ir.Function(module, ir.FunctionType(ir.VoidType(), [*arrays, INDEX, INDEX, INDEX]), "step")
-    indptr, indices, data, current, previous, first, last, last_entry = function.args
+    function = ir.Function(module, ir.FunctionType(ir.VoidType(), [*arrays, INDEX, INDEX]), "step")
+    indptr, indices, data, current, previous, count, last_entry = function.args
     code = ir.IRBuilder(function.append_basic_block())
 
     def index_at(array: ir.Value, place: ir.Value) -> ir.Value:
@@ -115,20 +116,27 @@ def _source(lanes: int, float_bytes: int, index_bytes: int) -> ir.Module:
         alone = code.insert_element(vector(None), value, INT32(0))
         return code.shuffle_vector(alone, alone, ir.VectorType(INT32, lanes)(None))
 
-    with _loop(code, first, last, 1, INDEX) as rows:
+    def summed(start: ir.Value, stop: ir.Value, initial: ir.Value) -> ir.Value:
+        with _loop(code, start, stop, 1, initial) as entries:
+            coming = index_at(indices, lesser(code.add(entries.counter, INDEX(AHEAD)), last_entry))
+            _prefetch(code, row_of(current, coming), lanes * float_bytes)
+            weight = in_every_lane(code.load(code.gep(data, [entries.counter])))
+            neighbour = code.load(row_of(current, index_at(indices, entries.counter)), align=float_bytes)
+            # Not a fused multiply-add, so that every processor rounds alike. Memory is the limit anyway.
+            entries.sum = code.fadd(entries.sum, code.fmul(weight, neighbour))
+        return entries.sum
+
+    with _loop(code, INDEX(0), count, 1, INDEX(0)) as rows:
         start, stop = index_at(indptr, rows.counter), index_at(indptr, code.add(rows.counter, INDEX(1)))
-        with _loop(code, start, stop, RUN, wide_vector) as runs:
-            with _loop(code, runs.counter, lesser(code.add(runs.counter, INDEX(RUN)), stop), 1, vector) as entries:
-                coming = index_at(indices, lesser(code.add(entries.counter, INDEX(AHEAD)), last_entry))
-                _prefetch(code, row_of(current, coming), lanes * float_bytes)
-                weight = in_every_lane(code.load(code.gep(data, [entries.counter])))
-                neighbour = code.load(row_of(current, index_at(indices, entries.counter)), align=float_bytes)
-                # Not a fused multiply-add, so that every processor rounds alike. Memory is the limit anyway.
-                entries.sum = code.fadd(entries.sum, code.fmul(weight, neighbour))
-            runs.sum = code.fadd(runs.sum, code.fpext(entries.sum, wide_vector))
         own = row_of(previous, rows.counter)
-        following = code.fsub(code.fptrunc(runs.sum, vector), code.load(own, align=float_bytes))
-        code.store(following, own, align=float_bytes)
+        if only_adds:
+            result = summed(start, stop, code.load(own, align=float_bytes))
+        else:
+            with _loop(code, start, stop, RUN, wide_vector(None)) as runs:
+                run = summed(runs.counter, lesser(code.add(runs.counter, INDEX(RUN)), stop), vector(None))
+                runs.sum = code.fadd(runs.sum, code.fpext(run, wide_vector))
+            result = code.fsub(code.fptrunc(runs.sum, vector), code.load(own, align=float_bytes))
+        code.store(result, own, align=float_bytes)
     code.ret_void()
     return module
 

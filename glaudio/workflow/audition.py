@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glaudio.errors import GLAudioError
+from glaudio.errors import FullDiskError, GLAudioError
 from glaudio.settings import (
     FOR_THE_RUN,
     SELECTION,
@@ -61,6 +61,7 @@ class Candidate:
     waiting: list[Entry]
     tried: list[Tried] = field(default_factory=list)
     seconds: float = 0.0
+    closing: float = 0.0
 
 
 class Audition:
@@ -70,12 +71,14 @@ class Audition:
         self._inner: np.ndarray | None = None
         self._judged: list[np.ndarray] = []
         """The items behind each of a learner's predictions."""
+        self._closing = 0.0
+        """The seconds that are kept back for predicting the held-out items with the learners that may be chosen."""
         self._refusals: list[GLAudioError] = []
         self.record: list[dict[str, Any]] = []
 
     @property
     def _left(self) -> float:
-        return self._end - self._bench.clock.spent
+        return self._end - self._bench.clock.spent - self._closing
 
     def winner(self, reading: Reading, reader: Reader | None) -> Candidate:
         found: list[Candidate] = []
@@ -161,6 +164,8 @@ class Audition:
         experiment, clock, name = candidate.experiment, self._bench.clock, f"{candidate.encoding.name}, {entry.name}"
         train, val, _ = experiment.visible(self.fold)
         start, facts = clock.spent, {"encoding": candidate.encoding.name, "candidate": entry.name}
+        held_out = 2 * len(val) + len(experiment.signals.split("test", self.fold))
+        seconds /= 1 + costs.PREDICTING * held_out / len(train) * (entry.settings.get("decoder") == "trees")
         try:
             asked = Member.of(entry.settings, self._run)
             member = Member(*completed(experiment.signals, train, asked.model, asked.training), entry.trust)
@@ -170,8 +175,10 @@ class Audition:
         except GLAudioError as error:
             self._refused(name, error)
             return
-        val = val[:: len(val) // judging.MOST_JUDGED + 1]
+        val, trained = val[:: len(val) // judging.MOST_JUDGED + 1], clock.spent
         predictions, once = [trial.learner.predictions(experiment, val)], clock.spent - start
+        candidate.closing += (clock.spent - trained) * held_out / max(len(val), 1)
+        self._closing = max(self._closing, candidate.closing)
         if self._inner is None:
             self._inner = judging.inner_splits(train, val, experiment.signals.labels.items, self._run.seed)
             self._inner = self._inner[: int(max(0, self._left / (12 * once) - 1))]
@@ -200,6 +207,8 @@ class Audition:
         return found
 
     def _refused(self, name: str, error: GLAudioError) -> None:
+        if isinstance(error, FullDiskError):
+            raise error
         self._refusals.append(error)
         log.info(f"[{self._bench.clock.spent:4.0f} s] {name}: left out. {error}")
 

@@ -63,7 +63,7 @@ class Listener:
             yield from self._from_files(settings)
         elif isinstance(source, Graph) or hdf5.format_of(source) == hdf5.GRAPH:
             settings.forbid(FOR_READING, "to a graph that is already prepared")
-            yield from self._from_graph(source if isinstance(source, Graph) else Graph.load(source))
+            yield from self._from_graph(source if isinstance(source, Graph) else Graph.open(source, self.memory))
         elif _is_data_set(source):
             yield from self._from_files(settings.but(dataset=source))
         else:

@@ -15,7 +15,6 @@ import xxhash
 from glaudio.encoding.encode import encode
 from glaudio.errors import GLAudioError
 from glaudio.graph.graph import Graph
-from glaudio.outputs import staged
 from glaudio.settings import Cluster, Machine, SignalSettings
 from glaudio.store.reader import Signals
 from glaudio.training.experiment import Experiment, Trial
@@ -94,8 +93,9 @@ class Bench(ExitStack):
             self.clock.charge(self._earlier.pop(name)["seconds"] - seconds)
         elif name not in self._journal:
             self._journal[name] = {"seconds": seconds, **facts}
-            with staged(self._path) as partial:
-                partial.write_text(json.dumps(self._journal), encoding="utf-8")
+            draft = self._path.with_suffix(".draft")
+            draft.write_text(json.dumps(self._journal), encoding="utf-8")
+            draft.replace(self._path)
 
 
 def _name_for(*facts: object) -> str:

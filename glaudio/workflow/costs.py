@@ -12,6 +12,8 @@ from glaudio.training.learners.table import Tabulator
 
 SPARSE_RATE, DENSE_RATE, BINNING_RATE = 1e9, 3e10, 3e7
 """Multiplications, and cells of a table, in a second."""
+PREDICTING = 0.1
+"""What an item costs trees to predict, as a share of what it cost to learn from."""
 FILE_RATE = 3e8
 """Bytes in a second, written or read and checked."""
 

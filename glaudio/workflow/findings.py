@@ -41,7 +41,7 @@ def findings(bench: Bench, experiment: Experiment, leader: Tried, learner: Learn
             _, trial = bench.trial(own, member, fold, time, candidate=f"{leader.name} on {samples} samples")
         except GLAudioError:
             return None
-        return {"val": number(trial.val), "test": number(own.test_score(trial))}
+        return {"val": number(trial.val)} | ({"test": number(own.test_score(trial))} if heard is not signals else {})
 
     has_own_columns = signals.schema.own_width or signals.schema.extra_channels
     found["without_graph"] = (

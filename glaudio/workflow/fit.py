@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from glaudio.errors import GLAudioError, require_extra
 from glaudio.graph.graph import Graph
-from glaudio.outputs import AnyPath, beside, claimed
+from glaudio.outputs import AnyPath, claimed, files_among, resolved, resumable
 from glaudio.settings import (
     FOR_THE_RUN,
     Cluster,
@@ -25,7 +25,7 @@ from glaudio.settings import (
     TrainingSettings,
     keywords,
 )
-from glaudio.store.run import refuse_to_replace_other
+from glaudio.store.run import RECIPE, has_own_recipe, refuse_to_replace_other
 
 if TYPE_CHECKING:
     from glaudio.training.watch import OnEpoch
@@ -81,10 +81,14 @@ def fit(
         require_extra("rdkit", "molecules")
     machine, cluster, seconds = request[Machine], request[Cluster], 60 * request[Effort].minutes
     signal, learner, run = _wishes(request)
-    refuse_to_replace_other(output)
+    refuse_to_replace_other(output, graph, *request.given(DataSettings).values())
+    kept = resolved(output) / RECIPE
+    if kept.exists() and (kept in files_among(recipe) or not has_own_recipe(kept.parent)):
+        raise GLAudioError(
+            f"The {RECIPE} in {output} is yours, so it is left alone. Move it, or choose another output."
+        )
 
     from glaudio.sources.prepare import asked_data
-    from glaudio.training.checkpoints import discard
     from glaudio.training.devices import device_named, explaining_exhaustion
     from glaudio.training.runs import publish
     from glaudio.training.train import LESS_MEMORY
@@ -101,15 +105,14 @@ def fit(
         data = {
             name: value for name, value in options.items() if name in DataSettings.model_fields and value is not None
         }
-        graph = graph if isinstance(graph, Graph) else Graph.load(graph)
-    with claimed(output) as folder, explaining_exhaustion(LESS_MEMORY):
-        bench = Bench(beside(folder, "partial"), Clock(started, seconds), machine, cluster, on_epoch)
+        graph = graph if isinstance(graph, Graph) else Graph.open(graph, machine.memory)
+    with claimed(output) as folder, resumable(folder) as work, explaining_exhaustion(LESS_MEMORY):
+        bench = Bench(work, Clock(started, seconds), machine, cluster, on_epoch)
         if bench.is_resuming:
             log.info("Resuming an earlier attempt.")
         with bench:
             draft = draft_fit(bench, graph, data, Wishes(signal, learner, run))
         publish(draft, folder)
-        discard(bench.folder)
     model = Model(output, learner.get("decoder") if ":" in learner.get("decoder", "") else None, machine)
     for line in report_lines(model.metrics, bool(model.answerer.task.schema.descriptors)):
         log.info(line)

@@ -31,7 +31,7 @@ SEARCHING = 0.8
 
 def draft_fit(bench: Bench, graph: Graph | None, data: dict[str, Any], wishes: Wishes) -> Path:
     """The folder of a finished run. Each fold has a search of its own, since another's has seen its test labels."""
-    reader = None if graph else Reader(data, bench.clock, bench.machine.memory)
+    reader = None if graph else Reader(data, bench)
     reading = reader.first() if reader else _as_given(graph, data)
     folds = _folds(reading.graph, wishes)
     runs, history, report = [], list[dict[str, Any]](), dict[str, Any]()

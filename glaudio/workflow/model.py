@@ -11,7 +11,7 @@ from glaudio.errors import GLAudioError
 from glaudio.graph.graph import Graph
 from glaudio.outputs import AnyPath
 from glaudio.settings import FOR_READING, DataSettings, Machine, Request, Source, keywords
-from glaudio.store.run import read_held_out, read_metrics, read_run
+from glaudio.store.run import HELD_OUT, read_held_out, read_metrics, read_run
 from glaudio.training.devices import device_named, explaining_exhaustion
 from glaudio.training.runs import load_learner
 from glaudio.training.tasks import Task
@@ -36,7 +36,8 @@ class Model:
 
     def __init__(self, run: AnyPath, decoder: str | None, machine: Machine) -> None:
         self.path = Path(run).expanduser()
-        self._run, self._held_out = read_run(self.path), read_held_out(self.path)
+        self._run = read_run(self.path)
+        self._held_out = read_held_out(self.path) if (self.path / HELD_OUT).exists() else {}
         device_named(machine.device)
         task = Task(self._run.spec.schema, self._run.training.metric)
         learner = load_learner(self.path, self._run, decoder)

@@ -8,10 +8,10 @@ from typing import Any
 
 from glaudio.errors import GLAudioError
 from glaudio.graph.graph import Graph
-from glaudio.outputs import AnyPath, exported
-from glaudio.settings import DataSettings, Source, keywords
+from glaudio.outputs import AnyPath, exported, require_replaceable, resolved
+from glaudio.settings import TABLES, DataSettings, Source, keywords
 from glaudio.workflow.model import load
-from glaudio.workflow.sheets import Sheet, Vectors
+from glaudio.workflow.sheets import ARRAY, Sheet, Vectors, predictions_kind
 
 log = logging.getLogger(__name__)
 
@@ -42,13 +42,18 @@ def predict(
     if output is None:
         raise GLAudioError("Name the output file. For a DataFrame, call `glaudio.load(run).predict`.")
     model = load(run, decoder=decoder, memory=memory, device=device)
-    answerer, unread = model.answerer, 0
+    answerer, unread, inputs = model.answerer, 0, [signals, *(options.get(name) for name in TABLES)]
+    if embeddings is not None and resolved(embeddings) == resolved(output):
+        raise GLAudioError("The predictions and the embeddings need a file each. Choose another --embeddings.")
     with ExitStack() as stack:
-        stream = stack.enter_context(stack.enter_context(exported(output)).open("w", newline="", encoding="utf-8"))
+        partial = stack.enter_context(exported(output, predictions_kind(answerer), inputs))
+        stream = stack.enter_context(partial.open("w", newline="", encoding="utf-8"))
         sheet, vectors = Sheet(stream, answerer.task.schema.task != "regression"), None
         if embeddings is not None:
-            vectors = Vectors(stack.enter_context(stack.enter_context(exported(embeddings)).open("wb")))
+            vectors = Vectors(stack.enter_context(stack.enter_context(exported(embeddings, ARRAY, inputs)).open("wb")))
         for answers in model.answers(signals, options, split, fold, embeds=vectors is not None):
+            if not sheet.rows:
+                require_replaceable(output, predictions_kind(answerer, list(answers.given())))
             sheet.add(answers.given(), answerer.columns(answers))
             unread += int((answers.batch.items[answers.rows] < 0).sum())
             if vectors:

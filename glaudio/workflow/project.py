@@ -10,11 +10,10 @@ from ruamel.yaml import YAML
 
 from glaudio.errors import GLAudioError, listing, require_extra
 from glaudio.outputs import AnyPath, staged
-from glaudio.settings import RECIPE_SECTIONS, DataSettings, Request, Source, keywords, write_recipe
+from glaudio.settings import RECIPE_SECTIONS, TABLES, DataSettings, Request, Source, keywords, write_recipe
 
 log = logging.getLogger(__name__)
 
-TABLES = ("edges", "nodes", "features", "graphs", "molecules")
 PARAMS, STAGES = "params.yaml", "dvc.yaml"
 GRAPH, SIGNALS, RUN = "outputs/graph.h5", "outputs/signals.h5", "outputs/run"
 COMMENT = """The keys are the flags of `glaudio prepare`, `encode` and `train`. An empty one has its default.

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import count
 from typing import Any, NamedTuple
 
 from glaudio.errors import GLAudioError
@@ -9,7 +10,7 @@ from glaudio.graph.graph import Graph
 from glaudio.settings import DataSettings
 from glaudio.sources.named import has_bonds
 from glaudio.sources.prepare import prepare, source_of
-from glaudio.workflow.bench import Clock
+from glaudio.workflow.bench import Bench
 from glaudio.workflow.quiet import quietly
 
 log = logging.getLogger(__name__)
@@ -28,10 +29,10 @@ class Reading(NamedTuple):
 
 
 class Reader:
-    def __init__(self, given: dict[str, Any], clock: Clock, memory: int) -> None:
+    def __init__(self, given: dict[str, Any], bench: Bench) -> None:
         """What the user has ``given`` stays as it is."""
-        self._given, self._clock, self._memory = given, clock, memory
-        self._source = source_of(DataSettings.of(given))
+        self._given, self._clock, self._memory, self._bench = given, bench.clock, bench.machine.memory, bench
+        self._source, self._numbers = source_of(DataSettings.of(given)), count()
 
     def first(self) -> Reading:
         usual: dict[str, dict[str, Any]] = {
@@ -73,4 +74,10 @@ class Reader:
 
     def _read(self, data: dict[str, Any]) -> Reading:
         start = self._clock.spent
-        return Reading(data, prepare(**data), self._clock.spent - start)
+        if self._source == "edges" and "memory" in self._bench.machine.model_fields_set:
+            path = self._bench.folder / f"graph{next(self._numbers)}.h5"
+            prepare(output=path, memory=self._memory, **data)
+            graph = Graph.open(path, self._memory)
+        else:
+            graph = prepare(**data)
+        return Reading(data, graph, self._clock.spent - start)

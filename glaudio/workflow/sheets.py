@@ -3,19 +3,46 @@
 import csv
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from io import StringIO
+from pathlib import Path
 from typing import BinaryIO, TextIO
 
 import numpy as np
 
-from glaudio.workflow.answers import apart_from
+from glaudio.outputs import Kind, first_bytes
+from glaudio.workflow.answers import REASON, Answerer, apart_from
 
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
+ARRAY = Kind.starting("a NumPy array", rb"\x93NUMPY")
+LONGEST_HEADER = 1 << 24
 
 
 def as_text(cells: Iterable[str]) -> list[str]:
     """Cells that a spreadsheet will not run: a formula gets a leading apostrophe, and a signed number does not."""
     return ["'" + cell if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell for cell in cells]
+
+
+def predictions_kind(answerer: Answerer, given: list[str] | None = None) -> Kind:
+    """A table with the run's prediction columns.
+
+    Those of a number have the name that the user's own column has. So once it is known which columns are ``given``,
+    such a table must also have one that only `predict` writes, or be just what is about to be written.
+    """
+    schema = answerer.task.schema
+    marks = {REASON, *as_text(f"{target}_{mark}" for target in schema.targets for mark in ("given", "spread"))}
+    names = as_text(name for name in answerer.names if name not in marks)
+
+    def fits(path: Path) -> bool:
+        header: list[str] = []
+        with suppress(csv.Error):
+            header = next(csv.reader(StringIO(first_bytes(path, LONGEST_HEADER).decode(errors="replace"), newline="")))
+        if given is None or schema.task != "regression" or marks & set(header):
+            return set(names) <= set(header)
+        return header in ([*as_text(given), *names], [*as_text([schema.id_column or "id"]), *names])
+
+    return Kind("a table of this run's predictions", fits)
 
 
 class Sheet:

@@ -32,20 +32,20 @@ class Encoding(NamedTuple):
 def shortlist(labels: Labels, fold: int) -> list[Encoding]:
     schema, train = labels.schema, len(members(labels.splits, "train", fold))
     if schema.level == "graph":
-        return _for_graphs(schema.source == "molecules")
+        return _for_graphs(labels.nodes * train // labels.items, schema.source == "molecules")
     can_play = len(schema.label_channels[0]) <= MOST_PLAYED and 20 * train >= labels.items
     if schema.own_width > WIDE:
         return _for_wide_nodes(train, can_play, is_sparsely_labelled=schema.has_one_class and 5 * train < labels.items)
     return _for_narrow_nodes(train, can_play)
 
 
-def _for_graphs(are_molecules: bool) -> list[Encoding]:
+def _for_graphs(nodes: int, are_molecules: bool) -> list[Encoding]:
     """A few samples that lie far apart tell of small substructures, which windows would blur."""
     randomised = {"random_splits": True, "leaf_size": 5, "rate": 0.06, "rounds": 300, "patience": 0}
     entries = [
         Entry("Gaussian process", {"decoder": "gp", "windows": 0}, trust=4),
         Entry("randomised trees", {"decoder": "trees", "windows": 0, "decoder_options": randomised}, trust=4),
-        Entry("mlp", {"decoder": "mlp"}),
+        Entry("mlp", {"decoder": "mlp", "epochs": 20 if nodes < 100_000 else 60}),
     ]
     wave = {"step_size": 1.5} | ({"scale": "none"} if are_molecules else {})
     return [

@@ -37,7 +37,7 @@ def literal(operator: sp.csr_array, x: np.ndarray, method: str, steps: int) -> n
 
 def chebyshev(operator: sp.csr_array, x: np.ndarray, steps: int, tolerance: float = 1e-6) -> np.ndarray:
     settings = SignalSettings.of({"steps": steps, "step_size": DURATION / steps, "tolerance": tolerance})
-    solver = solver_for(operator, settings, 2)
+    solver = solver_for(lambda: operator, settings, 2)
     terms = np.empty((solver.terms, *x.shape), np.float32)
     with Crew(1) as crew:
         solver.bind(operator, Kernel, 0)(x, [terms], crew)

@@ -8,11 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from distributed import Client, LocalCluster
 
 import glaudio
 from glaudio import GLAudioError, Graph
-from glaudio.store.writer import Writer
 from tests.oracles import SHAPES, noise
 
 # The command, but pausing after its third block, so that a fault arrives at a known point.
@@ -102,26 +100,8 @@ def test_a_write_that_runs_out_of_room_leaves_the_earlier_output(earlier, room):
     assert (os.listdir("out"), Path("out/s.h5").read_bytes()) == (["s.h5"], earlier)
 
 
-def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(wanted, monkeypatch):
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "n_workers": 2, "threads_per_worker": 1}
-    with LocalCluster(**options) as cluster, Client(cluster) as client:
-        victims, held, write = list(client.run(os.getpid).values())[:1], [], Writer.write
-
-        def sabotaged(*arguments):
-            held.append(len(cluster.scheduler.tasks))
-            if victims:
-                os.kill(victims.pop(), signal.SIGKILL)
-            write(*arguments)
-
-        monkeypatch.setattr(Writer, "write", sabotaged)
-        assert glaudio.encode("graph.h5", "s.h5", scheduler=cluster.scheduler_address).read_bytes() == wanted
-        assert len(held) == 10
-        assert max(held) <= 6  # Three in flight, and a few that the scheduler has yet to forget.
-        assert not [name for name in cluster.scheduler.worker_plugins if name.startswith("glaudio")]
-
-
 def test_an_unreachable_scheduler_is_a_clear_error(wanted, monkeypatch):
-    monkeypatch.setattr("glaudio.encoding.executors.cluster.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("glaudio.encoding.executors.guest.CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(GLAudioError, match="Cannot reach a dask scheduler"):

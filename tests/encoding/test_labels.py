@@ -91,6 +91,7 @@ def test_only_the_fold_that_was_played_can_be_used(cli, node_graph, collection):
     assert "fold 1" in cli.refusal("predict run s.h5 -o p.csv --split test --fold 0")
     with h5py.File("s.h5", "r+") as file:
         file["graph/splits"][1] = node_graph.splits[0]
+        del file["graph/splits"].attrs["checksum"]
     assert "not those whose labels were played" in cli.refusal("train s.h5 -o r")
     with pytest.raises(GLAudioError, match="each whole graph"):
         glaudio.encode(collection(lambda shapes: shapes[:, 0]), "c.h5", play_labels=True)

@@ -1,9 +1,10 @@
 """The benchmarks' loaders, on small files in their formats. Downloads go to a server that the test starts."""
 
+import io
 import os
 import pickle
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
@@ -15,6 +16,7 @@ from torch_geometric import datasets
 
 import glaudio
 from glaudio import GLAudioError
+from glaudio.sources.named import BENCHMARKS
 
 RECIPES = Path(__file__).parents[2] / "pipeline" / "recipes"
 CHAIN = torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]])
@@ -144,3 +146,51 @@ def test_peptides_run_through_the_papers_recipe(name, targets, metric):
     metrics = glaudio.train(glaudio.encode(graph, "s.h5", recipe=recipe), "run", recipe=recipe, epochs=2)
     assert (graph.targets.shape, graph.schema.width, metrics["metric"]) == ((18, targets), 27, metric)
     assert 0 < metrics["test"] < 1
+
+
+class Planted:
+    def __reduce__(self):
+        return os.mkdir, ("ran",)
+
+
+class Nested:
+    def __reduce__(self):
+        stream = io.BytesIO()
+        torch.save(Planted(), stream)
+        return torch.storage._load_from_bytes, (stream.getvalue(),)
+
+
+@pytest.mark.parametrize("payload", [Planted, Nested])
+@pytest.mark.parametrize("name", ["zinc", "cora", "peptides-func"])
+def test_a_pickle_may_hold_only_arrays(name, payload):
+    folder = raw(BENCHMARKS[name].folder)
+    for file in BENCHMARKS[name].files:
+        torch.save(payload(), folder / file) if file.endswith(".pt") else (folder / file).write_bytes(
+            pickle.dumps(payload())
+        )
+    with pytest.raises(GLAudioError, match="could run code"):
+        glaudio.prepare(name)
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("name", ["cora", "texas", "mutag"])
+def test_downloads_go_through_the_proxy(name, monkeypatch):
+    class Proxy(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+        do_HEAD = do_GET
+
+    asked = []
+    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        Thread(target=proxy.serve_forever, args=(0.01,)).start()
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.server_port}")
+        for variable in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(variable, raising=False)
+        try:
+            with pytest.raises(GLAudioError, match="Cannot download"):
+                glaudio.prepare(name)
+        finally:
+            proxy.shutdown()
+    assert asked[0].startswith(datasets.Planetoid.url)

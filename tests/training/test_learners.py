@@ -14,6 +14,7 @@ from glaudio import GLAudioError
 from glaudio.models.played import DOUBT, PlayedLabels
 from glaudio.models.windows import spanning_windows
 from glaudio.training.learners.table import _pooled
+from tests.tampering import rewrite_record
 
 QUICK = {"trees": {"epochs": 40}, "blend": {"epochs": 8, "decoder_options": {"rounds": 40}}}
 
@@ -74,8 +75,7 @@ def test_trees_refuse_what_they_cannot_use_and_keep_to_the_budget(cli, node_sign
 
 def test_a_run_whose_trees_do_not_fit_its_record_is_refused(node_signals):
     glaudio.train(node_signals, "run", decoder="trees", epochs=2)
-    record = Path("run/run.json")
-    record.write_text(record.read_text().replace('"windows": 10', '"windows": 3'))
+    rewrite_record("run", '"windows": 10', '"windows": 3')
     with pytest.raises(GLAudioError, match="do not fit"):
         glaudio.predict("run", node_signals, "p.csv")
 

@@ -11,6 +11,7 @@ import glaudio
 from glaudio import GLAudioError, Graph
 from glaudio.models.decoders import BUILT_IN
 from tests.oracles import SHAPES, noise
+from tests.tampering import rewrite_record
 
 OWN = """
 from torch import nn
@@ -95,7 +96,6 @@ def test_a_users_decoder_is_imported_only_when_it_is_named_again(cli, node_signa
     ],
 )
 def test_a_damaged_or_foreign_run_is_refused(node_run, node_signals, old, new, message):
-    record = Path(shutil.copytree(node_run, "run"), "run.json")
-    record.write_text(record.read_text().replace(old, new))
+    rewrite_record(shutil.copytree(node_run, "run"), old, new)
     with pytest.raises(GLAudioError, match=message):
         glaudio.predict("run", node_signals, "p.csv")

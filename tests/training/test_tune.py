@@ -1,5 +1,7 @@
+import json
 import re
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -53,3 +55,30 @@ def test_a_real_search_goes_on_past_its_random_phase_and_keeps_its_best_trial(cl
     output = cli(f"tune -o r.yaml --trials {search.RANDOM_TRIALS + 3} --epochs 1 --width 8", node_signals)
     *trials, kept = re.findall(r"validation accuracy (\d\.\d+)", output)
     assert (len(trials), max(trials)) == (search.RANDOM_TRIALS + 3, kept)
+
+
+def test_an_interrupted_search_draws_what_an_unbroken_one_does_past_a_stale_lock(node_signals, monkeypatch):
+    def score(experiment, model, training, folds):
+        if next(turns) == 10:
+            raise KeyboardInterrupt
+        return -abs(np.log(training.learning_rate / 0.02))
+
+    def drawn(name):
+        return [json.loads(line)["params"] for line in Path(f"{name}.trials").read_text().splitlines()]
+
+    turns = count()
+    monkeypatch.setattr(search, "_score", score)
+    Path("resumed.yaml.trials.lock").symlink_to("resumed.yaml.trials")
+    with pytest.raises(KeyboardInterrupt):
+        glaudio.tune(node_signals, "resumed.yaml", trials=14)
+    for name in ("resumed.yaml", "unbroken.yaml"):
+        glaudio.tune(node_signals, name, trials=14)
+    assert drawn("resumed.yaml") == drawn("unbroken.yaml")
+
+
+def test_a_study_of_another_task_is_not_resumed(cli, node_graph):
+    for task in ("multiclass", "regression"):
+        graph = glaudio.Graph.from_scipy(
+            np.eye(400, k=1), node_graph.features, np.arange(400) % 4, node_graph.splits, task=task
+        )
+        assert "Resuming" not in cli("tune -o r.yaml --trials 1 --epochs 1", glaudio.encode(graph, "s.h5", steps=1))

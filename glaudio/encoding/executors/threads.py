@@ -1,14 +1,15 @@
 """Running a job on this machine."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from dask.system import CPU_COUNT
 from dask.threaded import get
 
-from glaudio.encoding.executors import Deliver
 from glaudio.encoding.job import Job
 from glaudio.encoding.plan import Tile, neighbours
+from glaudio.encoding.terms import Terms
 from glaudio.waves.crew import Crew
 
 
@@ -21,7 +22,11 @@ class Threads:
     def __init__(self, workers: int | None) -> None:
         self.workers = workers or CPU_COUNT
 
-    def run(self, job: Job, tiles: list[Tile], deliver: Deliver) -> None:
+    def cut(self, job: Job) -> str:
+        passes = len(neighbours(job.plan.tiles, job.room.together))
+        return f"computed in {passes:,} {'pass' if passes == 1 else 'passes'} on {self.workers} threads"
+
+    def run(self, job: Job, tiles: list[Tile], deliver: Callable[[Tile, Terms, Crew], None]) -> None:
         def compute(group: list[Tile]) -> None:  # It is delivered before its thread takes another.
             for tile, terms in zip(group, job.listen(group, crew), strict=True):
                 deliver(tile, terms, crew)

@@ -34,12 +34,14 @@ class FeatureVoice(Voice):
     def _fit_projection(self, graph: Graph, count: int, scale: str) -> Projection:
         """Separate columns of numbers differ in their units, so those are first brought to one size."""
         sources, gains = statistics.wide_channels(graph.schema, count), np.ones(graph.schema.width)
+        sample = statistics.some_rows(self._features)
         (numbers,) = np.nonzero([c.kind in ("number", "date") for c in graph.schema.columns for _ in range(c.width)])
         if scale in ("standard", "quantile") and len(numbers := np.intersect1d(numbers, sources)):
-            spread = statistics.standardising(self._features[:, numbers])
+            spread = statistics.standardising(sample[:, numbers])
             gains[numbers] = 1 / np.hypot(spread.mean, spread.deviation)
-        rows = self._features if self._row_scale is None else sp.diags_array(self._row_scale) @ self._features
-        return statistics.leading_vectors(rows, sources, count, gains[sources])
+        if self._row_scale is not None:
+            sample = sp.diags_array(statistics.some_rows(self._row_scale)) @ sample
+        return statistics.leading_vectors(sample, sources, count, gains[sources])
 
     def _project(self, projection: Projection) -> None:
         """Replace the wide channels with their components, which come first."""

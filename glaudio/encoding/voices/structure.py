@@ -23,7 +23,7 @@ class Structure(Voice):
         self._values = np.empty((graph.nodes, len(self.channels)), np.float32)
         self._values[:, 0] = np.log1p(degrees(graph))
         if counts_neighbours:
-            neighbours = np.minimum(np.bincount(graph.edges.ravel(), minlength=graph.nodes), len(NEIGHBOURS))
+            neighbours = np.minimum(degrees(graph, weighted=False), len(NEIGHBOURS))
             self._values[:, 1:] = neighbours[:, None] == 1 + np.arange(len(NEIGHBOURS))
         self.footprint = Footprint(self._values.nbytes, 0)
 

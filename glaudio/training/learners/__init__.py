@@ -3,8 +3,10 @@
 To add one, write a `Learner` in its own file, and name it in `LEARNERS`. Any other ``--decoder`` is a network's.
 """
 
+import torch
 from torch import Tensor
 
+from glaudio.errors import DivergenceError
 from glaudio.settings import ModelSettings
 from glaudio.store.spec import SignalSpec
 from glaudio.training.data import Data
@@ -25,7 +27,13 @@ def taught(data: Data, lesson: Lesson) -> tuple[Learner, History]:
     if saved := lesson.checkpoint(data, "finished").load():
         return restored(saved["weights"], lesson.model, data.signals.spec), History(saved["rows"], saved["kept"])
     watch = lesson.watch.about(decoder=decoder, fold=lesson.fold, seed=lesson.seed)
-    learner, history = LEARNERS.get(decoder, Network).fit(data, lesson._replace(watch=watch))
+    try:
+        learner, history = LEARNERS.get(decoder, Network).fit(data, lesson._replace(watch=watch))
+    except torch.linalg.LinAlgError:
+        remedy = "Use --decoder trees" if decoder == "gp" else "Use --normalize standard, or fewer --samples"
+        raise DivergenceError(
+            f"A covariance of the signal could not be factorised. {remedy}, or encode with --scale standard."
+        ) from None
     if lesson.checkpoints:
         as_run = lesson._replace(training=lesson.training.but(max_steps=history.cut_at or lesson.training.max_steps))
         as_run.checkpoint(data, "finished").save(

@@ -14,7 +14,7 @@ from pydantic import Field
 from torch import Tensor
 
 from glaudio.arithmetic import slices
-from glaudio.errors import GLAudioError, require_memory
+from glaudio.errors import GLAudioError
 from glaudio.settings import ModelSettings
 from glaudio.store.spec import SignalSpec
 from glaudio.training.data import Data
@@ -70,7 +70,7 @@ class GaussianProcess(TableLearner):
                 f"gp takes up to {MOST_ITEMS:,} training items, not {len(train):,}. Use --decoder trees."
             )
         held = needed_bytes(len(train), tabulator.width)
-        require_memory(data.machine.memory - data.memory + 1.1 * held, data.machine.memory, "gp on this file")
+        data.require(1.1 * held, "gp on this file")
         data.calibrate(tabulator.frontend, train)
         process = cls(tabulator, task, *task.centre_and_scale(targets[train]))
         process._remember(tabulator.table(data, train, data.memory - held), data.signals.spec)

@@ -4,20 +4,26 @@ from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
+import psutil
 import torch
 from torch import Tensor
 
-from glaudio.errors import GLAudioError
+from glaudio.errors import GLAudioError, size
 from glaudio.models import decoders
 from glaudio.models.model import Model
 from glaudio.settings import ModelSettings
 from glaudio.store.spec import SignalSpec
 from glaudio.training.data import Data
-from glaudio.training.feed import Feed
+from glaudio.training.feed import UNNOTICED, Feed
 from glaudio.training.learners.base import History, Learner, Lesson, MisfitError
 from glaudio.training.loop import Loop
 from glaudio.training.predictor import Predictor
 from glaudio.training.tasks import Task
+
+WEIGHT_BYTES = 24
+"""A weight, its gradient, Adam's two moments, and the copies that are kept and saved."""
+WHITENING_BYTES = 64
+"""For each entry of a covariance: it, its factor, their inverse and temporaries, in float64."""
 
 
 def model_for(settings: ModelSettings, spec: SignalSpec) -> Model:
@@ -47,14 +53,19 @@ class Network(Learner):
             if not signals.schema.has_one_class:
                 raise GLAudioError("The consistency loss needs one class for each item. Leave out --consistency.")
             others = np.setdiff1d(np.arange(signals.labels.items), train, assume_unique=True)
+        _require_room(data, lesson.model)
         model = model_for(lesson.model, signals.spec)
         model.attach(signals.basis)
         _calibrate(model, data, train)
-        predictor, feeds = cls(model, lesson.training.bfloat16)._joined(data, train, val, others)
+        predictor, feeds = cls(model, lesson.training.bfloat16)._joined(data, train, val, others, is_training=True)
         return Loop(predictor, lesson.training, targets, *feeds)
 
-    def _joined(self, data: Data, *splits: np.ndarray) -> tuple[Predictor, list[Feed]]:
+    def _joined(self, data: Data, *splits: np.ndarray, is_training: bool = False) -> tuple[Predictor, list[Feed]]:
         local = data.neighbourhoods(self.model.settings)
+        if data.device.type == "cpu" and data.signals.schema.level == "graph":
+            largest = max(int(data.signals.labels.spans(items)[1].max(initial=0)) for items in splits)
+            step = largest * self.model.step_bytes(data.signals.shape[2]) / (1 if is_training else 2)
+            data.require(step - UNNOTICED, f"A graph of {largest:,} nodes, which is read whole,")
         predictor = Predictor(self.model.to(data.device), data.task, local, data.signals.extras, self.bfloat16)
         return predictor, data.feeds(self.model, *splits, held=local.nbytes if local else 0)
 
@@ -97,6 +108,25 @@ class Network(Learner):
     @property
     def size(self) -> int:
         return self.model.size
+
+
+def _require_room(data: Data, settings: ModelSettings) -> None:
+    """Size the model up without building it. Its weights must fit the machine, and its statistics the budget."""
+    if decoders.is_users_own(settings.decoder):
+        return
+    try:
+        with torch.device("meta"), torch.random.fork_rng([]):
+            model = model_for(settings, data.signals.spec)
+    except (RuntimeError, TypeError, OverflowError):
+        raise GLAudioError("The model's sizes are past what torch can hold. Lower them.") from None
+    if (needed := WEIGHT_BYTES * model.size) > (free := psutil.virtual_memory().available):
+        raise GLAudioError(
+            f"The model has {model.size:,} weights, which take {size(needed)} to train, and this machine has "
+            f"{size(free)} of memory free. Lower --width or --depth."
+        )
+    if settings.normalize == "whiten" and model.frontend.gain is not None:
+        job = f"Whitening {model.frontend.samples:,} samples, unless --stride or --windows makes them fewer,"
+        data.require(WHITENING_BYTES * model.frontend.gain.numel() - UNNOTICED, job)
 
 
 def _calibrate(model: Model, data: Data, train: np.ndarray) -> None:

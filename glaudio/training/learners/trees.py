@@ -1,6 +1,7 @@
 """Gradient-boosted trees on windows of the wave, by LightGBM (Ke et al. 2017), whose models are plain text."""
 
 import math
+import sys
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from pydantic import Field
 from torch import Tensor
 
 from glaudio.arithmetic import slices
-from glaudio.errors import GLAudioError, require_memory
+from glaudio.errors import GLAudioError
 from glaudio.settings import ModelSettings
 from glaudio.store.spec import SignalSpec
 from glaudio.training.data import Data
@@ -22,6 +23,8 @@ UNWATCHED_ROUNDS = 300
 """The default where no validation split can stop them."""
 STAGES = 10
 """How many rows of history a fit records."""
+TREES_AT_ONCE = 400
+"""LightGBM takes each row through every tree that it is given. More would not stay in cache, at five times the cost."""
 FAINT = 1e-5
 """Below this share of a channel's largest value lies the wave's rounding error."""
 SPARE_BITS = 11
@@ -55,7 +58,7 @@ class Trees(TableLearner):
         options, tabulator = TreeOptions.asked(lesson.model), Tabulator(lesson.model, data.signals.spec)
         train, val, targets = data.visible(lesson.fold)
         held = tabulator.width * (7 * (len(train) + len(val)) + 16 * (BINS + 1) * options.leaves)
-        require_memory(data.machine.memory - data.memory + 1.25 * held, data.machine.memory, "Trees on this file")
+        data.require(1.25 * held, "Trees on this file")
         data.calibrate(tabulator.frontend, train)
         trees = cls(tabulator, data.task, *data.task.centre_and_scale(targets[train]))
         tables = [tabulator.table(data, items, data.memory - held) for items in (train, val)]
@@ -90,11 +93,12 @@ class Trees(TableLearner):
     def _sums(self, table: np.ndarray, start: int = 0, stop: int | None = None) -> np.ndarray:
         """Of the leaves that the rows reach in these rounds."""
         sums = np.zeros((len(table), len(self.boosters), self.boosters[0].num_model_per_iteration()))
-        rounds = {"start_iteration": start, "num_iteration": stop and stop - start}
-        for i, booster in enumerate(self.boosters):
-            if len(table) and start < booster.current_iteration():
+        for i, booster in enumerate(self.boosters if len(table) else ()):
+            last, step = min(booster.current_iteration(), stop or sys.maxsize), max(1, TREES_AT_ONCE // sums.shape[2])
+            for first in range(start, last, step):
+                rounds = {"start_iteration": first, "num_iteration": min(step, last - first)}
                 own = booster.predict(table, raw_score=True, num_threads=torch.get_num_threads(), **rounds)
-                sums[:, i] = own.reshape(len(table), -1)
+                sums[:, i] += own.reshape(len(table), -1)
         return sums.reshape(len(table), sums.shape[1] * sums.shape[2])
 
     def _outputs_of(self, sums: np.ndarray) -> Tensor:

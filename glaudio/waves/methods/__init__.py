@@ -6,13 +6,11 @@ To add one, write its file, and name it in `METHODS` and in `glaudio.settings.Me
 from collections.abc import Callable
 from functools import partial
 
-import scipy.sparse as sp
-
 from glaudio.settings import SignalSettings
 from glaudio.waves.methods import exact, hops, leapfrog, spectral
-from glaudio.waves.solvers.base import Solver
+from glaudio.waves.solvers.base import Operator, Solver
 
-METHODS: dict[str, Callable[[sp.csr_array, SignalSettings, float, float], Solver]] = {
+METHODS: dict[str, Callable[[Operator, SignalSettings, float, float], Solver]] = {
     "chebyshev": exact.solver,
     "spectral": spectral.Spectral,
     "leapfrog": partial(leapfrog.solver, leapfrog.Leapfrog),
@@ -22,6 +20,6 @@ METHODS: dict[str, Callable[[sp.csr_array, SignalSettings, float, float], Solver
 """Each takes the operator, the settings, the step size and a bound on the eigenvalues."""
 
 
-def solver_for(operator: sp.csr_array, settings: SignalSettings, bound: float) -> Solver:
+def solver_for(operator: Operator, settings: SignalSettings, bound: float) -> Solver:
     """The cheapest way to compute the wave that ``settings`` describe."""
     return METHODS[settings.method](operator, settings, settings.step_size or bound**-0.5, bound)

@@ -1,10 +1,9 @@
 """The true wave, ``X(t) = cos(t sqrt(L)) x``, by a Chebyshev series."""
 
 import numpy as np
-import scipy.sparse as sp
 
 from glaudio.settings import SignalSettings
-from glaudio.waves.solvers.base import Solver
+from glaudio.waves.solvers.base import Operator, Solver
 from glaudio.waves.solvers.series import series_solver
 from glaudio.waves.wave import Wave
 
@@ -25,6 +24,6 @@ class Exact(Wave):
         return self.phase / 2 + 6 * float(np.cbrt(self.phase)) + 16
 
 
-def solver(operator: sp.csr_array, settings: SignalSettings, step_size: float, bound: float) -> Solver:
+def solver(operator: Operator, settings: SignalSettings, step_size: float, bound: float) -> Solver:
     wave = Exact(settings.steps, step_size, bound)
     return series_solver(wave, wave.compact_basis(settings), settings.tolerance)

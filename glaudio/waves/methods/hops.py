@@ -9,7 +9,7 @@ from glaudio.settings import SignalSettings
 from glaudio.waves.chebyshev import doubled, safe_dtype
 from glaudio.waves.crew import Crew
 from glaudio.waves.kernel import Kernel
-from glaudio.waves.solvers.base import Solver
+from glaudio.waves.solvers.base import Operator, Solver
 from glaudio.waves.solvers.marching import Marching
 from glaudio.waves.solvers.series import series_solver
 from glaudio.waves.wave import Wave
@@ -33,8 +33,8 @@ class Hopping(Marching):
         super().__init__(wave, None)
         self.products, self.dtype = wave.steps, safe_dtype(wave.steps + 1, tolerance)
 
-    def matrix(self, operator: sp.csr_array) -> sp.csr_array:
-        matrix = doubled(operator, 0, 2, self.dtype)  # 2 (L - I)
+    def matrix(self, rows: sp.csr_array, first: int) -> sp.csr_array:
+        matrix = doubled(rows, 0, 2, self.dtype, first)  # 2 (L - I)
         matrix.data *= -0.5
         return matrix
 
@@ -42,7 +42,7 @@ class Hopping(Marching):
         return kernel.powers(x, crew)
 
 
-def solver(operator: sp.csr_array, settings: SignalSettings, step_size: float, bound: float) -> Solver:
+def solver(operator: Operator, settings: SignalSettings, step_size: float, bound: float) -> Solver:
     """Many hops are close to a polynomial of lower degree, and then a series takes fewer products."""
     wave = Hops(settings.steps, step_size, bound)
     series = series_solver(wave, wave.compact_basis(settings), settings.tolerance)

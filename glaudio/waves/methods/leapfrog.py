@@ -8,12 +8,13 @@ from collections.abc import Iterator
 import numpy as np
 import scipy.sparse as sp
 
+from glaudio.graph.laplacian import diagonal_strip
 from glaudio.settings import SignalSettings
 from glaudio.waves.crew import Crew
 from glaudio.waves.kernel import Kernel
 from glaudio.waves.methods.exact import Exact
 from glaudio.waves.recurrence import stable_bound
-from glaudio.waves.solvers.base import Solver
+from glaudio.waves.solvers.base import Operator, Solver
 from glaudio.waves.solvers.marching import Marching
 from glaudio.waves.solvers.series import series_solver
 
@@ -53,20 +54,20 @@ class Stepping(Marching):
         super().__init__(wave, basis)
         self.weights, self.products = self.use_time_functions(), wave.steps
 
-    def matrix(self, operator: sp.csr_array) -> sp.csr_array:
-        return 2 * sp.eye_array(operator.shape[0], format="csr") - self.wave.step_size**2 * operator
+    def matrix(self, rows: sp.csr_array, first: int) -> sp.csr_array:
+        return diagonal_strip(np.full(rows.shape[0], 2.0), first, rows.shape[1]) - self.wave.step_size**2 * rows
 
     def states(self, kernel: Kernel, x: np.ndarray, crew: Crew) -> Iterator[np.ndarray]:
         return self.wave.states(kernel, x, crew)
 
 
 def solver(
-    scheme: type[Verlet], operator: sp.csr_array, settings: SignalSettings, step_size: float, bound: float
+    scheme: type[Verlet], operator: Operator, settings: SignalSettings, step_size: float, bound: float
 ) -> Solver:
     """A series of the same response, where that takes fewer products than the steps do."""
     # The response blows up beyond 4 / h^2, so a series over a bound past that would be worthless.
     passes_limit = step_size**2 * bound >= 4
-    wave = scheme(settings.steps, step_size, stable_bound(operator, step_size) if passes_limit else bound)
+    wave = scheme(settings.steps, step_size, stable_bound(operator(), step_size) if passes_limit else bound)
     basis = wave.compact_basis(settings)
     series = series_solver(wave, basis, settings.tolerance)
     return Stepping(wave, basis) if passes_limit or series.products >= wave.steps else series

@@ -14,7 +14,7 @@ from glaudio.waves.cache import remembered
 from glaudio.waves.crew import Crew
 from glaudio.waves.kernel import Kernel
 from glaudio.waves.methods.exact import Exact
-from glaudio.waves.solvers.base import Footprint, Propagator, Solver, with_channels
+from glaudio.waves.solvers.base import Footprint, Operator, Propagator, Solver, with_channels
 from glaudio.waves.solvers.series import FoldedSeries
 
 FLOAT64_BYTES = 8
@@ -23,7 +23,7 @@ FLOAT64_BYTES = 8
 class Spectral(Solver):
     """The terms are those of the series, so that the two parts can be added."""
 
-    def __init__(self, operator: sp.csr_array, settings: SignalSettings, step_size: float, bound: float) -> None:
+    def __init__(self, operator: Operator, settings: SignalSettings, step_size: float, bound: float) -> None:
         wave = Exact(settings.steps, step_size, bound)
         super().__init__(wave, wave.compact_basis(settings))
         self.count, self.drops_remainder = settings.modes, settings.remainder == "drop"

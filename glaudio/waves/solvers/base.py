@@ -7,7 +7,7 @@ sent between machines, and the signal exists one chunk at a time.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -19,6 +19,9 @@ from glaudio.waves.kernel import Kernel, padded
 from glaudio.waves.wave import Wave
 
 INDEX_BYTES = 4
+
+Operator = Callable[[], sp.csr_array]
+"""Builds it. Few solvers need to see it in order to plan."""
 
 
 class Propagator(Protocol):

@@ -1,7 +1,7 @@
 """Solvers that march through a sequence of states, and either keep each state or fold it into the terms."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from glaudio.arithmetic import slices
+from glaudio.spill import MEMORY, Space
 from glaudio.waves.crew import Crew
 from glaudio.waves.kernel import Kernel
 from glaudio.waves.solvers.base import Solver, with_channels
@@ -26,8 +27,8 @@ class Marching(Solver):
     """``(terms, states)``, or ``None`` if the terms are the first states themselves."""
 
     @abstractmethod
-    def matrix(self, operator: sp.csr_array) -> sp.csr_array:
-        """The matrix of the recurrence, in the solver's precision."""
+    def matrix(self, rows: sp.csr_array, first: int) -> sp.csr_array:
+        """The matrix of the recurrence in the solver's precision, from the operator's rows from ``first`` on."""
 
     @abstractmethod
     def states(self, kernel: Kernel, x: np.ndarray, crew: Crew) -> Iterator[np.ndarray]:
@@ -48,7 +49,18 @@ class Marching(Solver):
         return fine.T
 
     def bind(self, operator: sp.csr_array, kernel: type[Kernel], memory: int) -> "March":
-        return March(self, kernel(self.matrix(operator)))
+        return March(self, kernel(self.matrix(operator, 0)))
+
+    def matrices(self, strips: Iterable[sp.csr_array]) -> Iterator[sp.csr_array]:
+        """`matrix` for each of the operator's strips."""
+        first = 0
+        for strip in strips:
+            yield self.matrix(strip, first)
+            first += strip.shape[0]
+
+    @property
+    def state_count(self) -> int:
+        return self.terms if self.weights is None else self.weights.shape[1]
 
     def node_bytes(self, channels: int) -> int:
         totals_and_held = 0 if self.weights is None else (self.terms + FOLD) * np.dtype(np.float64).itemsize
@@ -61,29 +73,41 @@ class March:
     kernel: Kernel
 
     def __call__(self, x: np.ndarray, terms: Sequence[np.ndarray], crew: Crew) -> None:
-        states, weights = self.solver.states(self.kernel, x, crew), self.solver.weights
-        if weights is None:
-            self._keep(states, terms, crew)
-            return
-        totals = [np.zeros(block.shape) for block in terms]
-        held = [np.empty((FOLD, *block.shape[1:])) for block in terms]
-        for some in slices(weights.shape[1], FOLD):
-            latest = [block[: some.stop - some.start] for block in held]
-            self._keep(states, latest, crew)
-            for total, block in zip(totals, latest, strict=True):
-                crew.each(partial(_fold, total, weights[:, some], block), slices(total[0].size, PANEL))
-        for block, total in zip(terms, totals, strict=True):
-            block[...] = total
+        states = self.solver.states(self.kernel, x, crew)
+        collect(states, self.solver.weights, terms, crew, self.kernel.parts, self.kernel.storage.terms)
 
-    def _keep(self, states: Iterator[np.ndarray], blocks: Sequence[np.ndarray], crew: Crew) -> None:
-        """Copy as many states as the blocks have room for."""
 
-        def copy(state: np.ndarray, index: int, nodes: slice) -> None:
-            for block, channels in with_channels(blocks):
-                block[index, nodes] = state[nodes, channels]
+def collect(
+    states: Iterator[np.ndarray],
+    weights: np.ndarray | None,
+    terms: Sequence[np.ndarray],
+    crew: Crew,
+    parts: Sequence[slice],
+    space: Space = MEMORY,
+) -> None:
+    """Fill the terms from the states. Some of the nodes get the values that all would, if they start at a `PANEL`."""
 
+    def keep(blocks: Sequence[np.ndarray]) -> None:
         for index in range(len(blocks[0])):
-            crew.each(partial(copy, next(states), index), self.kernel.parts)
+            crew.each(partial(_copy, next(states), [block[index] for block in blocks]), parts)
+
+    if weights is None:
+        keep(terms)
+        return
+    totals = [space.zeros(block.shape, np.float64) for block in terms]
+    held = [space.empty((FOLD, *block.shape[1:]), np.float64) for block in terms]
+    for some in slices(weights.shape[1], FOLD):
+        latest = [block[: some.stop - some.start] for block in held]
+        keep(latest)
+        for total, block in zip(totals, latest, strict=True):
+            crew.each(partial(_fold, total, weights[:, some], block), slices(total[0].size, PANEL))
+    for block, total in zip(terms, totals, strict=True):
+        block[...] = total
+
+
+def _copy(state: np.ndarray, blocks: Sequence[np.ndarray], nodes: slice) -> None:
+    for block, channels in with_channels(blocks):
+        block[nodes] = state[nodes, channels]
 
 
 def _fold(total: np.ndarray, weights: np.ndarray, states: np.ndarray, panel: slice) -> None:

@@ -13,8 +13,8 @@ from glaudio.waves.wave import Wave
 
 
 class Polynomials(Marching):
-    def matrix(self, operator: sp.csr_array) -> sp.csr_array:
-        return chebyshev.doubled(operator, 0, self.wave.bound, self.dtype)
+    def matrix(self, rows: sp.csr_array, first: int) -> sp.csr_array:
+        return chebyshev.doubled(rows, 0, self.wave.bound, self.dtype, first)
 
     def states(self, kernel: Kernel, x: np.ndarray, crew: Crew) -> Iterator[np.ndarray]:
         return kernel.polynomials(x, crew)
