@@ -14,7 +14,7 @@ run: dvc
 	$(BIN)/dvc repro
 
 test: .venv/dev
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist loadgroup
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -32,6 +32,7 @@ bench: .venv/dev
 
 experiments: dvc .venv/dev
 	$(BIN)/dvc repro $(addprefix pipeline/dvc.yaml:,paper-report best-report study picture)
+	@echo "Left out: pipeline/supplied/dvc.yaml, which needs the files that data/README.md describes."
 
 results:
 	mkdir -p results

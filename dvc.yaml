@@ -6,7 +6,18 @@ vars:
 stages:
   prepare:
     cmd: glaudio prepare --recipe ${recipe} -o data/graphs/demo.h5
-    deps: [glaudio/graph, glaudio/sources, glaudio/tables]
+    deps:
+      - glaudio/sources
+      - glaudio/arithmetic.py
+      - glaudio/documents.py
+      - glaudio/errors.py
+      - glaudio/outputs.py
+      - glaudio/settings.py
+      - glaudio/spill.py
+      - glaudio/cli
+      - glaudio/graph
+      - glaudio/store
+      - glaudio/tables
     params:
       - ${recipe}: [data]
     outs: [data/graphs/demo.h5]
@@ -15,7 +26,20 @@ stages:
     foreach: ${methods}
     do:
       cmd: glaudio encode data/graphs/demo.h5 --recipe ${recipe} --method ${item} -o data/signals/demo/${item}.h5
-      deps: [data/graphs/demo.h5, glaudio/encoding, glaudio/graph, glaudio/store, glaudio/waves]
+      deps:
+        - data/graphs/demo.h5
+        - glaudio/encoding
+        - glaudio/waves
+        - glaudio/arithmetic.py
+        - glaudio/documents.py
+        - glaudio/errors.py
+        - glaudio/outputs.py
+        - glaudio/settings.py
+        - glaudio/spill.py
+        - glaudio/cli
+        - glaudio/graph
+        - glaudio/store
+        - glaudio/tables
       params:
         - ${recipe}: [signal]
       outs:
@@ -25,7 +49,20 @@ stages:
     cmd: >-
       glaudio compare data/signals/demo/leapfrog.h5 data/signals/demo/spectral.h5
       --json -o data/reports/demo.html > data/comparison.json
-    deps: [data/signals/demo/leapfrog.h5, data/signals/demo/spectral.h5, glaudio/views]
+    deps:
+      - data/signals/demo/leapfrog.h5
+      - data/signals/demo/spectral.h5
+      - glaudio/views
+      - glaudio/arithmetic.py
+      - glaudio/documents.py
+      - glaudio/errors.py
+      - glaudio/outputs.py
+      - glaudio/settings.py
+      - glaudio/spill.py
+      - glaudio/cli
+      - glaudio/graph
+      - glaudio/store
+      - glaudio/tables
     outs: [data/reports/demo.html]
     metrics: [data/comparison.json]
 
@@ -37,6 +74,16 @@ stages:
         - data/signals/demo/${item}.h5
         - glaudio/models
         - glaudio/training
+        - glaudio/arithmetic.py
+        - glaudio/documents.py
+        - glaudio/errors.py
+        - glaudio/outputs.py
+        - glaudio/settings.py
+        - glaudio/spill.py
+        - glaudio/cli
+        - glaudio/graph
+        - glaudio/store
+        - glaudio/tables
       params:
         - ${recipe}: [model, training]
       outs:

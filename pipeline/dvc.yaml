@@ -2,11 +2,11 @@
 #
 #   dvc repro pipeline/dvc.yaml:paper@cora     paper, best: one run for each recipe
 #   dvc repro pipeline/dvc.yaml:paper-report   paper-report, best-report: the tables, and all that they need
-#   dvc repro pipeline/dvc.yaml:hearing-report the recipes that hear more. It needs the tables of data/README.md
 #   dvc repro pipeline/dvc.yaml:study          the studies of the encodings
 #   dvc repro pipeline/dvc.yaml:full           the paper's long schedules, which want a GPU
 #
 # An item such as paper/cora names a recipe, and its graph, signal and run under data/.
+# Those that need a file which you must supply are in supplied/dvc.yaml.
 vars:
   - paper:
       cora: paper/cora
@@ -17,11 +17,9 @@ vars:
       cornell: paper/cornell
       zinc-lstm: paper/zinc-lstm
       zinc-hybrid: paper/zinc-hybrid
-      peptides-func: paper/peptides-func
     full:
       zinc-lstm: paper/zinc-lstm-full
       zinc-hybrid: paper/zinc-hybrid-full
-      peptides-func: paper/peptides-func-full
       peptides-struct: paper/peptides-struct
     best:
       cora: best/cora
@@ -33,12 +31,6 @@ vars:
       minesweeper: best/minesweeper
       zinc: best/zinc
       zinc-bonds: best/zinc-bonds
-      peptides-func: best/peptides-func
-    table-recipes:
-      counties: best/counties
-      pasadena: best/pasadena
-      twitch: best/twitch
-      wordnet: best/wordnet
 
 stages:
   prepare-paper:
@@ -46,7 +38,18 @@ stages:
     do: &prepare
       wdir: ..
       cmd: glaudio prepare --recipe pipeline/recipes/${item}.yaml -o data/graphs/${item}.h5
-      deps: [glaudio/graph, glaudio/sources, glaudio/tables]
+      deps:
+        - glaudio/sources
+        - glaudio/arithmetic.py
+        - glaudio/documents.py
+        - glaudio/errors.py
+        - glaudio/outputs.py
+        - glaudio/settings.py
+        - glaudio/spill.py
+        - glaudio/cli
+        - glaudio/graph
+        - glaudio/store
+        - glaudio/tables
       params:
         - pipeline/recipes/${item}.yaml: [data]
       outs:
@@ -59,9 +62,17 @@ stages:
       deps:
         - data/graphs/${item}.h5
         - glaudio/encoding
+        - glaudio/waves
+        - glaudio/arithmetic.py
+        - glaudio/documents.py
+        - glaudio/errors.py
+        - glaudio/outputs.py
+        - glaudio/settings.py
+        - glaudio/spill.py
+        - glaudio/cli
         - glaudio/graph
         - glaudio/store
-        - glaudio/waves
+        - glaudio/tables
       params:
         - pipeline/recipes/${item}.yaml: [signal]
       outs:
@@ -75,6 +86,16 @@ stages:
         - data/signals/${item}.h5
         - glaudio/models
         - glaudio/training
+        - glaudio/arithmetic.py
+        - glaudio/documents.py
+        - glaudio/errors.py
+        - glaudio/outputs.py
+        - glaudio/settings.py
+        - glaudio/spill.py
+        - glaudio/cli
+        - glaudio/graph
+        - glaudio/store
+        - glaudio/tables
       params:
         - pipeline/recipes/${item}.yaml: [model, training]
       outs:
@@ -88,26 +109,6 @@ stages:
   encode-best: {foreach: "${best}", do: *encode}
   best: {foreach: "${best}", do: *train}
 
-  # Their folder is `tables` in params.yaml.
-  prepare-table:
-    foreach: {counties: csv, pasadena: csv.gz, twitch: csv.gz, wordnet: csv.gz}
-    do:
-      wdir: ..
-      cmd: >-
-        glaudio prepare --recipe pipeline/recipes/best/${key}.yaml --edges "${tables}/${key}/edges.${item}"
-        --nodes "${tables}/${key}/nodes.${item}" -o data/graphs/best/${key}.h5
-      deps:
-        - ${tables}/${key}
-        - glaudio/graph
-        - glaudio/sources
-        - glaudio/tables
-      params:
-        - pipeline/recipes/best/${key}.yaml: [data]
-      outs:
-        - data/graphs/best/${key}.h5
-  encode-table: {foreach: "${table-recipes}", do: *encode}
-  table: {foreach: "${table-recipes}", do: *train}
-
   prepare-played: {foreach: {minesweeper: best/minesweeper-labels}, do: *prepare}
   played:
     foreach: [minesweeper-labels]
@@ -118,41 +119,11 @@ stages:
         - data/graphs/best/${item}.h5
         - glaudio
         - pipeline/each_fold.py
+        - pipeline/reporting.py
+        - pipeline/trials.py
         - pipeline/recipes/best/${item}.yaml
       outs:
         - data/scores/folds/${item}.json
-
-  hearing-ablation:
-    foreach: [counties, pasadena, twitch, wordnet, zinc-bonds]
-    do:
-      wdir: ..
-      cmd: python -m pipeline.hearing_ablation ${item}
-      deps:
-        - data/graphs/best/${item}.h5
-        - glaudio
-        - pipeline/hearing_ablation.py
-        - pipeline/recipes/best/${item}.yaml
-      outs:
-        - data/scores/ablation/${item}.json
-
-  hearing-report:
-    wdir: ..
-    cmd: python -m pipeline.hearing_report
-    deps:
-      - data/runs/best/counties
-      - data/runs/best/pasadena
-      - data/runs/best/twitch
-      - data/runs/best/wordnet
-      - data/runs/best/zinc-bonds
-      - data/runs/best/peptides-func
-      - data/scores/folds
-      - data/scores/ablation/counties.json
-      - data/scores/ablation/pasadena.json
-      - data/scores/ablation/twitch.json
-      - data/scores/ablation/wordnet.json
-      - data/scores/ablation/zinc-bonds.json
-      - pipeline/hearing_report.py
-    outs: [data/reports/hearing.md]
 
   paper-splits:
     foreach: {texas: paper/texas, wisconsin: paper/wisconsin, cornell: paper/cornell}
@@ -171,7 +142,9 @@ stages:
       cmd: python -m pipeline.baselines ${item}
       deps:
         - data/graphs/paper/${item}.h5
+        - glaudio
         - pipeline/baselines.py
+        - pipeline/reporting.py
       outs:
         - data/scores/baselines/${item}.json
 
@@ -184,6 +157,8 @@ stages:
         - data/graphs/paper/${item}.h5
         - glaudio
         - pipeline/figure1.py
+        - pipeline/reporting.py
+        - pipeline/trials.py
         - pipeline/recipes/paper/${item}.yaml
       outs:
         - data/scores/figure1/${item}.json
@@ -191,6 +166,7 @@ stages:
   paper-report:
     wdir: ..
     cmd: python -m pipeline.paper_report
+    always_changed: true # It also reads the run on Peptides-func, if there is one.
     deps:
       - data/runs/paper/cora
       - data/runs/paper/citeseer
@@ -203,10 +179,11 @@ stages:
       - data/runs/paper/cornell-splits
       - data/runs/paper/zinc-lstm
       - data/runs/paper/zinc-hybrid
-      - data/runs/paper/peptides-func
       - data/scores/baselines
       - data/scores/figure1
+      - glaudio
       - pipeline/paper_report.py
+      - pipeline/reporting.py
     outs: [data/reports/paper.md, data/reports/figure1.png]
 
   ablation:
@@ -218,6 +195,8 @@ stages:
         - data/graphs/best/${item}.h5
         - glaudio
         - pipeline/ablation.py
+        - pipeline/reporting.py
+        - pipeline/trials.py
         - pipeline/recipes/best/${item}.yaml
       outs:
         - data/scores/ablation/${item}.json
@@ -239,12 +218,13 @@ stages:
       - data/scores/ablation/minesweeper.json
       - data/scores/ablation/zinc.json
       - pipeline/best_report.py
+      - pipeline/reporting.py
     outs: [data/reports/best.md]
 
   picture:
     wdir: ..
     cmd: python -m pipeline.picture
-    deps: [glaudio/views, pipeline/picture.py]
+    deps: [glaudio, pipeline/picture.py, pipeline/reporting.py]
     outs: [data/reports/spread.png]
 
   study:
@@ -258,7 +238,10 @@ stages:
         - data/graphs/best/wisconsin.h5
         - data/graphs/best/zinc.h5
         - glaudio
+        - pipeline/baselines.py
+        - pipeline/reporting.py
         - pipeline/study/${item}.py
+        - pipeline/trials.py
       outs:
         - data/reports/${item}.md
         - data/reports/${item}.png

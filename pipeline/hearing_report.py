@@ -27,7 +27,7 @@ def main() -> None:
     write(
         "hearing.md",
         "# Hearing more",
-        "Made by `dvc repro pipeline/dvc.yaml:hearing-report`. "
+        "Made by `dvc repro pipeline/supplied/dvc.yaml:hearing-report`. "
         "[The method and its limits](../docs/beyond-the-paper.md). "
         "The four tables have splits of our own, so no published figure applies to them. Trees' epochs are "
         "rounds, and their parameters are leaves. A blend's epochs are its network's.",

@@ -68,8 +68,21 @@ def figure_1() -> str:
     return table(["steps", *steps], [[name, *map(score, curve.values())] for name, curve in curves.items()])
 
 
+def peptides_func() -> str:
+    try:
+        metrics = run("peptides-func")
+    except FileNotFoundError:
+        return (
+            "The same model has not been run on Peptides-func. That needs the table that `data/README.md` describes, "
+            "and `dvc repro pipeline/supplied/dvc.yaml:train@peptides-paper`."
+        )
+    return (
+        "On Peptides-func, which has the same molecules, the same model reaches a test average precision of "
+        f"{score(metrics)} ({budget(metrics)})."
+    )
+
+
 def main() -> None:
-    peptides = run("peptides-func")
     write(
         "paper.md",
         "# The paper's tables",
@@ -85,8 +98,7 @@ def main() -> None:
         "## Table 3: Peptides-struct",
         "**Not reproduced.** These test MAEs are all published ones.",
         table(["model", "published"], TABLE_3.items()),
-        f"On Peptides-func, which has the same molecules, the same model reaches a test average precision of "
-        f"{score(peptides)} ({budget(peptides)}).",
+        peptides_func(),
         "## Figure 1: accuracy against the number of steps",
         "![Accuracy against steps](figure1.png)",
         "The exact wave, with the stopping times of Table 1. Seed 0.",
