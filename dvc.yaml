@@ -12,6 +12,7 @@ stages:
       - glaudio/documents.py
       - glaudio/errors.py
       - glaudio/outputs.py
+      - glaudio/recipes.py
       - glaudio/settings.py
       - glaudio/spill.py
       - glaudio/cli
@@ -34,6 +35,7 @@ stages:
         - glaudio/documents.py
         - glaudio/errors.py
         - glaudio/outputs.py
+        - glaudio/recipes.py
         - glaudio/settings.py
         - glaudio/spill.py
         - glaudio/cli
@@ -57,6 +59,7 @@ stages:
       - glaudio/documents.py
       - glaudio/errors.py
       - glaudio/outputs.py
+      - glaudio/recipes.py
       - glaudio/settings.py
       - glaudio/spill.py
       - glaudio/cli
@@ -78,6 +81,7 @@ stages:
         - glaudio/documents.py
         - glaudio/errors.py
         - glaudio/outputs.py
+        - glaudio/recipes.py
         - glaudio/settings.py
         - glaudio/spill.py
         - glaudio/cli

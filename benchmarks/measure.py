@@ -1,14 +1,18 @@
 """Timing a piece of work in a process of its own, so that its peak memory is its own too."""
 
 import multiprocessing
+import os
+import platform
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 from dask.system import CPU_COUNT
 from threadpoolctl import threadpool_limits
 
@@ -108,3 +112,11 @@ def lead(measurements: Mapping[str, Measurement]) -> tuple[str, Callable[[Measur
 def prepared(name: str, scratch: Path) -> Path:
     glaudio.prepare(name, scratch / f"{name}.h5")
     return scratch / f"{name}.h5"
+
+
+def hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    processor = next((line.split(": ")[1] for line in lines if line.startswith("model name")), platform.machine())
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "torch", "torch-geometric", "pygsp"))
+    return f"{processor}, {os.cpu_count()} cores, {psutil.virtual_memory().total / 1e9:.0f} GB; {libraries}."

@@ -44,6 +44,7 @@ stages:
         - glaudio/documents.py
         - glaudio/errors.py
         - glaudio/outputs.py
+        - glaudio/recipes.py
         - glaudio/settings.py
         - glaudio/spill.py
         - glaudio/cli
@@ -67,6 +68,7 @@ stages:
         - glaudio/documents.py
         - glaudio/errors.py
         - glaudio/outputs.py
+        - glaudio/recipes.py
         - glaudio/settings.py
         - glaudio/spill.py
         - glaudio/cli
@@ -90,6 +92,7 @@ stages:
         - glaudio/documents.py
         - glaudio/errors.py
         - glaudio/outputs.py
+        - glaudio/recipes.py
         - glaudio/settings.py
         - glaudio/spill.py
         - glaudio/cli

@@ -9,7 +9,7 @@ is unstable at the longest steps, so every point uses the exact wave.
 import sys
 from pathlib import Path
 
-from glaudio.settings import read_recipe
+from glaudio.recipes import read_recipe
 from pipeline.reporting import store
 from pipeline.trials import encoded
 

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from operator import attrgetter
 from pathlib import Path
 
 import h5py
@@ -16,26 +17,27 @@ from tests.oracles import dense_laplacian, error, exact
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 V2 = V1.with_name("v2")
-SURFACE = json.loads((V1 / "surface.json").read_text())
+SURFACES = [json.loads((folder / "surface.json").read_text()) for folder in (V1, V2)]
 
 
-@pytest.mark.parametrize("name", SURFACE["python"])
-def test_public_callables_keep_their_arguments_in_order(name):
-    found, promised = glaudio, SURFACE["python"][name]
-    for part in name.split("."):
-        found = getattr(found, part)
-    assert [argument for argument in inspect.signature(found).parameters if argument in promised] == promised
+@pytest.mark.parametrize("surface", SURFACES)
+def test_public_callables_keep_their_arguments_in_order(surface):
+    for name, promised in surface["python"].items():
+        arguments = inspect.signature(attrgetter(name)(glaudio)).parameters
+        assert [argument for argument in arguments if argument in promised] == promised, name
 
 
 def test_the_public_names_are_exactly_those_pinned():
-    assert set(glaudio.__all__) == {name.split(".")[0] for name in SURFACE["python"]} | {"GLAudioError"}
-    assert set(SURFACE["decoders"]) <= set(BUILT_IN)
+    pinned = {name.split(".")[0] for surface in SURFACES for name in surface["python"]}
+    assert set(glaudio.__all__) == pinned | {"GLAudioError"}
+    assert set(SURFACES[0]["decoders"]) <= set(BUILT_IN)
 
 
-@pytest.mark.parametrize("command", SURFACE["flags"])
-def test_commands_keep_their_flags(command):
-    flags = {flag for option in main.commands[command].params for flag in (*option.opts, *option.secondary_opts)}
-    assert set(SURFACE["flags"][command]) <= flags
+@pytest.mark.parametrize("surface", SURFACES)
+def test_commands_keep_their_flags(surface):
+    for command, promised in surface["flags"].items():
+        flags = {flag for option in main.commands[command].params for flag in (*option.opts, *option.secondary_opts)}
+        assert set(promised) <= flags, command
 
 
 @pytest.mark.parametrize("layout", ["samples", "compact"])

@@ -9,7 +9,7 @@ import grimp
 import pytest
 from ruamel.yaml import YAML
 
-from glaudio.settings import read_recipe
+from glaudio.recipes import read_recipe
 
 ROOT = Path(__file__).parents[1]
 

@@ -19,7 +19,8 @@ from glaudio.graph.file import read_sizes
 from glaudio.graph.graph import Graph
 from glaudio.graph.laplacian import entry_count
 from glaudio.outputs import AnyPath, claimed, files_among, require_space
-from glaudio.settings import Cluster, Laplacian, Layout, Method, Request, Scale, SignalSettings, flag, keywords
+from glaudio.recipes import Request, keywords
+from glaudio.settings import Cluster, Laplacian, Layout, Method, Scale, SignalSettings, flag
 from glaudio.spill import pages_within
 from glaudio.store.run import spec_of
 from glaudio.store.spec import SignalSpec
@@ -123,7 +124,7 @@ def _write_missing(job: Job, executor: Executor, writer: Writer) -> None:
 
 
 def _opened(path: AnyPath, memory: int) -> Graph:
-    with hdf5.open_file(path, hdf5.GRAPH) as file, hdf5.blaming(path):
+    with hdf5.open_file(path, hdf5.GRAPH) as file, hdf5.as_damage_to(path):
         nodes, edges, labels = read_sizes(file)
     require_room_for_graph(labels, labels, nodes, edges, memory, can_spill=True)
     return Graph.open(path, memory)

@@ -8,7 +8,8 @@ from torch_geometric.transforms import BaseTransform
 
 from glaudio.encoding.in_memory import signal_of
 from glaudio.graph.graph import Graph
-from glaudio.settings import Budget, Request, SignalSettings
+from glaudio.recipes import Request
+from glaudio.settings import Budget, SignalSettings
 
 OPTIONAL = ("channels", "play_labels", "fold")
 """Settings that the transform's text has only when they are used."""

@@ -129,7 +129,8 @@ def read_array(file: h5py.File, name: str, dtype: Any, *shape: int | None, is_ma
     else:
         values = np.ndarray(found.shape, found.dtype, mapped(Path(file.filename)), place)
     check(found, values)
-    return values.astype(dtype or found.dtype, copy=False)
+    dtype = dtype or found.dtype.type
+    return values.astype(dtype, copy=False).view(dtype)  # h5py's own equal type would keep NumPy off its fast paths.
 
 
 def read_text(file: h5py.File, name: str, *shape: int | None, is_mapped: bool = False) -> Any:

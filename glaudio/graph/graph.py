@@ -181,14 +181,14 @@ class Graph(Labels):
 
     @classmethod
     def load(cls, path: AnyPath) -> Self:
-        with hdf5.open_file(path, hdf5.GRAPH) as source, hdf5.blaming(path):
+        with hdf5.open_file(path, hdf5.GRAPH) as source, hdf5.as_damage_to(path):
             return cls._read(source, is_mapped=False)
 
     @classmethod
     def open(cls, path: AnyPath, memory: int = 1 << 30) -> Self:
         """Like `load`, but only the labels are held. The rest is read from the file as it is used."""
         source = hdf5.open_file(path, hdf5.GRAPH)  # It is closed when the identifiers are let go.
-        with ExitStack() as on_error, hdf5.blaming(path), pages_within(memory):
+        with ExitStack() as on_error, hdf5.as_damage_to(path), pages_within(memory):
             on_error.push(source)
             graph = cls._read(source, is_mapped=True)
             on_error.pop_all()

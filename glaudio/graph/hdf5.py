@@ -64,7 +64,7 @@ def open_file(path: AnyPath, expected: str) -> h5py.File:
         raise GLAudioError(
             f"{path} has format version {version}, and this release reads up to version {newest}. Upgrade GLAudio."
         )
-    with ExitStack() as on_error, blaming(path):
+    with ExitStack() as on_error, as_damage_to(path):
         on_error.push(file)
         check_attributes(file)
         on_error.pop_all()
@@ -97,7 +97,7 @@ class _Deferring(io.FileIO):
 def new_file(path: Path) -> Iterator[h5py.File]:
     with _Deferring(path, "w+") as stream:
         try:
-            with h5py.File(stream, "w") as file:
+            with h5py.File(stream, "w", alignment_threshold=1 << 16, alignment_interval=64) as file:  # For mapping.
                 yield file
         finally:
             if stream.failure:
@@ -109,7 +109,7 @@ def refuse_to_replace_other(path: AnyPath, kind: str, *inputs: object) -> None:
 
 
 @contextmanager
-def blaming(path: AnyPath) -> Iterator[None]:
+def as_damage_to(path: AnyPath) -> Iterator[None]:
     """Report whatever goes wrong in this block as damage to the file at ``path``."""
     try:
         yield

@@ -43,7 +43,7 @@ def _sums_by_end(graph: Graph, end: int, weighted: bool) -> np.ndarray:
     """For each node, the weight or the number of the edges that have it as their lower (0) or higher (1) end."""
     sums = np.zeros(graph.nodes, np.float64 if weighted else np.int64)
     for part in slices(len(graph.edges), EDGE_BLOCK):
-        np.add.at(sums, graph.edges[part, end], np.require(graph.weights[part], requirements="A") if weighted else 1)
+        np.add.at(sums, graph.edges[part, end], graph.weights[part] if weighted else 1)
     return sums
 
 

@@ -26,8 +26,9 @@ class Frontend(nn.Module):
     windows: Tensor | None
     centre: Tensor | None
     gain: Tensor | None
-    early: Tensor | None
-    late: Tensor | None
+    before_embedding: Tensor | None
+    after_embedding: Tensor | None
+    """The matrix from stored rows to samples or windows is applied on one side of the embedding or the other."""
 
     def __init__(
         self, chosen: range, windows: np.ndarray | None, channels: int, normalize: str, labels: tuple[int, int] = (0, 0)
@@ -44,8 +45,8 @@ class Frontend(nn.Module):
         self.register_buffer("windows", None if windows is None else torch.tensor(windows, dtype=torch.float32))
         self.register_buffer("centre", None if normalize == "none" else torch.zeros(samples, groups))
         self.register_buffer("gain", gains[normalize] if normalize in gains else torch.zeros(groups, samples, samples))
-        self.register_buffer("early", None, persistent=False)
-        self.register_buffer("late", None, persistent=False)
+        self.register_buffer("before_embedding", None, persistent=False)
+        self.register_buffer("after_embedding", None, persistent=False)
 
     def attach(self, basis: np.ndarray | None, can_defer: bool) -> None:
         """Get ready for a file with this compact ``basis``, or with samples.
@@ -59,17 +60,17 @@ class Frontend(nn.Module):
             matrix = rows if matrix is None else matrix.cpu() @ rows
         can_defer = can_defer and not (self.labels and self.labels.averages)  # A ratio is not linear.
         defers = basis is not None and can_defer and self.normalize == "none" and self.samples > basis.shape[1]
-        self.early, self.late = (None, matrix) if defers else (matrix, None)
+        self.before_embedding, self.after_embedding = (None, matrix) if defers else (matrix, None)
         self.selects = basis is None
 
     @property
     def rows(self) -> int:
         """The length of `forward`'s output over time."""
-        return self.samples if self.late is None else self.late.shape[1]
+        return self.samples if self.after_embedding is None else self.after_embedding.shape[1]
 
     def _project(self, stored: Tensor) -> Tensor:
         x = stored[:, self.chosen] if self.selects else stored
-        x = x if self.early is None else self.early @ x
+        x = x if self.before_embedding is None else self.before_embedding @ x
         return self.labels(x) if self.labels else x
 
     def fit(self, pieces: Iterable[Tensor]) -> None:
@@ -117,4 +118,4 @@ class Frontend(nn.Module):
         return x.clamp_(-LIMIT, LIMIT)
 
     def expand(self, embedded: Tensor) -> Tensor:
-        return embedded if self.late is None else self.late @ embedded
+        return embedded if self.after_embedding is None else self.after_embedding @ embedded

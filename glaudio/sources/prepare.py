@@ -18,7 +18,8 @@ from glaudio.graph.splits import random_split
 from glaudio.graph.summary import facts
 from glaudio.graph.weak_splits import warn_of_weak_splits
 from glaudio.outputs import AnyPath, scratch
-from glaudio.settings import Budget, DataSettings, Fill, Request, Source, SplitKind, TaskRequest, flag, keywords
+from glaudio.recipes import Request, keywords
+from glaudio.settings import Budget, DataSettings, Fill, Source, SplitKind, TaskRequest, flag
 from glaudio.spill import MEMORY, Disk, Space, pages_within
 from glaudio.store.run import spec_of
 

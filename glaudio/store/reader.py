@@ -41,7 +41,7 @@ class Signals:
         self._closed = False
         file = hdf5.open_file(path, hdf5.SIGNALS)
         try:
-            with hdf5.blaming(path):
+            with hdf5.as_damage_to(path):
                 self._read_header(file)
         except GLAudioError:
             file.close()
@@ -148,13 +148,13 @@ class Signals:
     def extras(self) -> np.ndarray | None:
         """``(graphs, values)`` that belong to whole graphs, as ``schema.extra_channels`` names them."""
         file = self._data.file
-        with hdf5.blaming(self.path):
+        with hdf5.as_damage_to(self.path):
             return read_extras(file, self.labels)
 
     def outline(self) -> str:
         """A hash of the identifiers and the edges. Unlike the fingerprint, it stays the same if the features change."""
         digest, file = xxhash.xxh3_128(self.offsets.data), self._data.file
-        with hdf5.blaming(self.path):
+        with hdf5.as_damage_to(self.path):
             for name in (f"graph/{self.schema.level}_ids", "graph/edges"):
                 stored = file[name].attrs.get(entries.CHECKSUM)
                 digest.update(stored or entries.checksum_of(file[name]).encode())
@@ -176,7 +176,7 @@ class Signals:
     def item_ids(self, items: np.ndarray) -> np.ndarray:
         """The identifiers of some sorted nodes or graphs. The others are not held."""
         names, found = self._item_names, [np.zeros(0, entries.TEXT)]
-        with hdf5.blaming(self.path):
+        with hdf5.as_damage_to(self.path):
             for near in np.split(items, np.flatnonzero(np.diff(items // entries.BLOCK)) + 1) if len(items) else ():
                 found.append(names[near[0] : near[-1] + 1][near - near[0]])
         return np.concatenate(found)
@@ -184,18 +184,18 @@ class Signals:
     @cached_property
     def _item_names(self) -> Any:
         file = self._data.file
-        with hdf5.blaming(self.path):
+        with hdf5.as_damage_to(self.path):
             return entries.read_text(file, f"graph/{self.schema.level}_ids", None, is_mapped=True)
 
     def _read_ids(self, name: str) -> np.ndarray:
         file = self._data.file
-        with hdf5.blaming(self.path):
+        with hdf5.as_damage_to(self.path):
             return entries.read_text(file, f"graph/{name}", None)
 
     def index_of(self, node_id: str) -> int:
         """The position of the node with this identifier."""
-        for index in np.flatnonzero(self.node_ids == str(node_id)):
-            return int(index)
+        if (matches := self.node_ids == str(node_id)).any():
+            return int(matches.argmax())
         raise GLAudioError(
             f"{self.path} has no node {node_id!r}. Its identifiers are {listing(self.node_ids)}. Choose one of them."
         )
@@ -204,7 +204,7 @@ class Signals:
         """The graph that the signal was heard on, without its features."""
         file, labels = self._data.file, self.labels
         bare = labels.schema.model_copy(update={"columns": (), "edge_columns": (), "directed": False})
-        with hdf5.blaming(self.path):
+        with hdf5.as_damage_to(self.path):
             features = np.zeros((len(self), 0), np.float32)
             topology = read_topology(file, labels)._asdict()
             return Graph(bare, labels.offsets, labels.targets, labels.splits, features=features, **topology)
@@ -276,7 +276,7 @@ class Signals:
     def unchecked(self) -> list[str]:
         """Check all but the chunks, and name the entries that have no checksum."""
         file = self._data.file
-        with hdf5.blaming(self.path):
+        with hdf5.as_damage_to(self.path):
             return [name for name in entries.unchecked(file) if name not in (f"/{self._name}", "/checksums")]
 
     def damaged_blocks(self) -> Iterator[int]:
@@ -288,7 +288,7 @@ class Signals:
 
     def damage_report(self, blocks: list[int]) -> str:
         spans = [(nodes.start, nodes.stop - 1) for nodes in map(self.grid.nodes, blocks)]
-        with hdf5.blaming(self.path):
+        with hdf5.as_damage_to(self.path):
             names = self._data.file["graph/node_ids"].asstr()
             named = [f"{a} to {b} (identifiers {names[a]!r} to {names[b]!r})" for a, b in spans[:5]] + spans[5:]
         return f"{self.path} is damaged: the checksum fails for nodes {listing(named)}. Copy or encode it again."

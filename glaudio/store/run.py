@@ -12,7 +12,7 @@ import xxhash
 from pydantic import TypeAdapter
 
 from glaudio.errors import GLAudioError
-from glaudio.graph.hdf5 import blaming
+from glaudio.graph.hdf5 import as_damage_to
 from glaudio.graph.schema import Schema
 from glaudio.outputs import RUN_FILES, AnyPath, files_among, resolved
 from glaudio.settings import TABLE_LEARNERS, ModelSettings, SignalSettings, TrainingSettings
@@ -72,7 +72,7 @@ def _record(folder: AnyPath) -> dict[str, Any] | None:
     path = resolved(folder) / RECORD
     if not path.is_file():
         return None
-    with blaming(Path(folder, RECORD)):
+    with as_damage_to(Path(folder, RECORD)):
         record = json.loads(path.read_bytes())
     return record if isinstance(record, dict) and record.get("format") == FORMAT else None
 
@@ -100,13 +100,13 @@ def seal(draft: Path) -> None:
 def file_checksums(folder: AnyPath) -> dict[str, str]:
     """Older runs have none, but for their weights'."""
     record = _record(folder) or {}
-    with blaming(Path(folder, RECORD)):
+    with as_damage_to(Path(folder, RECORD)):
         return dict(record.get("checksums", {"files": {}})["files"])
 
 
 def read_file(folder: AnyPath, name: str, checksum: str | None = None) -> bytes:
     checksum = checksum or file_checksums(folder).get(name)
-    with blaming(Path(folder, name)):
+    with as_damage_to(Path(folder, name)):
         contents = (resolved(folder) / name).read_bytes()
         if checksum not in (None, _checksum(name, contents)):
             raise ValueError(f"it fails the checksum in {RECORD}")
@@ -138,7 +138,7 @@ def read_run(folder: AnyPath) -> Run:
         raise GLAudioError(
             f"{folder} has format version {version}, and this release reads up to version {VERSION}. Upgrade GLAudio."
         )
-    with blaming(Path(folder, RECORD)):
+    with as_damage_to(Path(folder, RECORD)):
         for name, checksum in record.get("checksums", {"entries": {}})["entries"].items():
             if _entry_checksum(record.get(name)) != checksum:
                 raise ValueError(f"its entry {name!r} fails its checksum")
@@ -162,7 +162,7 @@ def read_weights(folder: AnyPath, run: Run) -> bytes:
 
 def read_metrics(folder: AnyPath) -> dict[str, Any]:
     contents = read_file(folder, METRICS)
-    with blaming(Path(folder, METRICS)):
+    with as_damage_to(Path(folder, METRICS)):
         metrics = json.loads(contents)
         return {name: metrics[name] for name in ("metric", "val", "test", "parameters")} | metrics
 
@@ -170,7 +170,7 @@ def read_metrics(folder: AnyPath) -> dict[str, Any]:
 def read_held_out(folder: AnyPath) -> dict[str, np.ndarray]:
     """``items`` and their ``predictions``. Newer runs also have the ``splits``, and any labels that were ``played``."""
     contents = read_file(folder, HELD_OUT)
-    with blaming(Path(folder, HELD_OUT)):
+    with as_damage_to(Path(folder, HELD_OUT)):
         stored = safetensors.numpy.load(contents)
         return {name: stored[name] for name in ("items", "predictions")} | stored
 

@@ -25,6 +25,11 @@ class Candidate:
     training: TrainingSettings
 
 
+def spoken(name: str) -> str:
+    """A candidate's name in a message."""
+    return "features only (no graph)" if name == SAMPLE_ZERO else name
+
+
 def candidates(
     signals: Signals, train: np.ndarray, model: ModelSettings, training: TrainingSettings
 ) -> list[Candidate]:

@@ -10,7 +10,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from glaudio.outputs import Kind, exported, require_replaceable
 
-JOURNAL = Kind.starting("a journal of trials", rb'\{"(study|op_code)"')
+JOURNAL = Kind.starting("a journal of trials", rb"\{")
 
 
 class Journal:

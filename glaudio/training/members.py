@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Self
 
 from glaudio.errors import GLAudioError
 from glaudio.models import decoders
-from glaudio.settings import FOR_THE_RUN, ModelSettings, Request, TrainingSettings
+from glaudio.recipes import Request
+from glaudio.settings import FOR_THE_RUN, ModelSettings, TrainingSettings
 
 
 class Member(NamedTuple):

@@ -14,7 +14,7 @@ import safetensors.torch
 import xxhash
 
 from glaudio.errors import GLAudioError
-from glaudio.graph.hdf5 import blaming
+from glaudio.graph.hdf5 import as_damage_to
 from glaudio.models import decoders
 from glaudio.store.run import (
     HELD_OUT,
@@ -100,7 +100,7 @@ def load_learner(folder: Path, run: Run, decoder: str | None) -> Learner:
     elif decoder not in (None, settings.decoder):
         raise GLAudioError(f"{folder} was trained with the decoder {settings.decoder}. Leave out --decoder.")
     stored = read_weights(folder, run)
-    with blaming(folder / WEIGHTS):
+    with as_damage_to(folder / WEIGHTS):
         weights = safetensors.torch.load(stored)
     try:
         return restored(weights, settings, run.spec)

@@ -13,7 +13,8 @@ import xxhash
 from glaudio.errors import DivergenceError, GLAudioError
 from glaudio.models import decoders
 from glaudio.outputs import AnyPath, Kind, destination, exported
-from glaudio.settings import WIDE, Machine, ModelSettings, Request, Section, TrainingSettings, read_recipe, write_recipe
+from glaudio.recipes import Request, read_recipe, write_recipe
+from glaudio.settings import WIDE, Machine, ModelSettings, Section, TrainingSettings
 from glaudio.store.reader import Signals
 from glaudio.store.run import RECIPE, has_own_recipe
 from glaudio.training.defaults import candidates, completed

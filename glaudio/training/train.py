@@ -8,11 +8,12 @@ import numpy as np
 
 from glaudio.graph.graph import Graph
 from glaudio.outputs import AnyPath, claimed, files_among, resumable
-from glaudio.settings import Fold, Machine, Metric, ModelSettings, Request, TrainingSettings, keywords
+from glaudio.recipes import Request, keywords
+from glaudio.settings import Fold, Machine, Metric, ModelSettings, TrainingSettings
 from glaudio.store.reader import Signals
 from glaudio.store.run import RECIPE, refuse_to_replace_other
 from glaudio.training.data import require_played_fold
-from glaudio.training.defaults import SAMPLE_ZERO, Candidate, candidates
+from glaudio.training.defaults import SAMPLE_ZERO, Candidate, candidates, spoken
 from glaudio.training.devices import explaining_exhaustion
 from glaudio.training.experiment import Experiment, Trial
 from glaudio.training.metrics import number, shown
@@ -131,8 +132,8 @@ def _choose(
     if len(options) == 1:
         return winner, trials[winner.name], {}
     scores = {name: number(trial.val) for name, trial in trials.items()}
-    listed = ", ".join(f"{name} {shown(score)}" for name, score in scores.items())
-    log.info(f"Validation {experiment.task.metric}: {listed}. Chose {winner.name}.")
+    listed = ", ".join(f"{spoken(name)} {shown(score)}" for name, score in scores.items())
+    log.info(f"Validation {experiment.task.metric}: {listed}. Chose {spoken(winner.name)}.")
     alone = {"val": scores[SAMPLE_ZERO], "test": number(experiment.test_score(trials[SAMPLE_ZERO]))}
     return winner, trials[winner.name], {"candidates": scores, "sample_0": alone}
 
@@ -141,7 +142,7 @@ def _report(experiment: Experiment, trial: Trial, decoder: str, test: float | No
     val = number(trial.val)
     epoch, epochs, lesson = trial.history.kept["epoch"], trial.history.rows[-1]["epoch"], trial.lesson
     log.info(
-        f"Fold {lesson.fold}, seed {lesson.seed}, {decoder}: val {shown(val)}, test {shown(test)} "
+        f"Fold {lesson.fold}, seed {lesson.seed}, {spoken(decoder)}: val {shown(val)}, test {shown(test)} "
         f"at epoch {epoch} of {epochs} ({trial.seconds:.1f} s on {experiment.device})."
     )
     identity = {"fold": lesson.fold, "seed": lesson.seed, "decoder": decoder, "parameters": trial.learner.size}

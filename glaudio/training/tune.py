@@ -4,7 +4,8 @@ from typing import Any
 
 from glaudio.errors import require_extra
 from glaudio.outputs import AnyPath
-from glaudio.settings import Fold, Machine, Metric, ModelSettings, TrainingSettings, keywords
+from glaudio.recipes import keywords
+from glaudio.settings import Fold, Machine, Metric, ModelSettings, TrainingSettings
 
 
 def tune(

@@ -7,7 +7,8 @@ import numpy as np
 
 from glaudio.errors import GLAudioError, listing, require_memory
 from glaudio.outputs import AnyPath, resolved
-from glaudio.settings import Budget, Request, keywords
+from glaudio.recipes import Request, keywords
+from glaudio.settings import Budget
 from glaudio.store.reader import Signals
 from glaudio.store.run import read_held_out, read_metrics, read_run
 from glaudio.views.offset import OffsetFit

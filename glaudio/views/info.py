@@ -33,7 +33,7 @@ def describe(path: AnyPath, verify: bool = False) -> dict[str, Any]:
     described = {"format": hdf5.GRAPH, **facts(graph, len(graph.edges)), "fingerprint": graph.fingerprint}
     if not verify:
         return described
-    with hdf5.open_file(path, hdf5.GRAPH) as file, hdf5.blaming(path):
+    with hdf5.open_file(path, hdf5.GRAPH) as file, hdf5.as_damage_to(path):
         bare = [name for name in unchecked(file, checks=False) if not name.startswith(IN_FINGERPRINT)]
     return described | _verdict("the contents match their checksums and the fingerprint", bare)
 

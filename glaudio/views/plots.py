@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from glaudio.errors import GLAudioError
-from glaudio.graph.hdf5 import blaming
+from glaudio.graph.hdf5 import as_damage_to
 from glaudio.outputs import AnyPath
 from glaudio.store.reader import Signals
 from glaudio.store.run import HISTORY, read_file, read_metrics, read_run
@@ -91,7 +91,7 @@ def energy(signals: Signals, channels: Sequence[str]) -> Figure:
 def training(run: AnyPath) -> Figure:
     read_run(run)
     metric, history = read_metrics(run)["metric"], read_file(run, HISTORY)
-    with blaming(Path(run, HISTORY)):
+    with as_damage_to(Path(run, HISTORY)):
         table = csv.DictReader(history.decode().splitlines())
         rows = [{name: float(value) for name, value in row.items()} for row in table]
         trials = [list(trial) for _, trial in groupby(rows, lambda row: (row["fold"], row["seed"]))]

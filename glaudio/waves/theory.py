@@ -106,8 +106,8 @@ def sensitivity(graph: Graph, node: int, source: int, **options: Any) -> np.ndar
 
     ``options`` are ``method``, ``steps``, ``step_size``, ``laplacian`` and ``shift``, as for ``encode``.
     """
-    for name in options.keys() - {"method", "steps", "step_size", "laplacian", "shift"}:
-        raise GLAudioError(f"Unknown setting {name!r}. Give method, steps, step_size, laplacian or shift.")
+    if unknown := sorted(options.keys() - {"method", "steps", "step_size", "laplacian", "shift"}):
+        raise GLAudioError(f"Unknown setting {unknown[0]!r}. Give method, steps, step_size, laplacian or shift.")
     settings = SignalSettings.of(options)
     operator, bound = _operator(graph, settings.laplacian, settings.shift)
     wave = Exact(settings.steps, settings.step_size or bound**-0.5, bound)

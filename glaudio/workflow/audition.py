@@ -84,7 +84,7 @@ class Audition:
         found: list[Candidate] = []
         for encoding in self._encodings(reading):
             estimate = costs.encoding_seconds(reading.graph, self._signal(encoding))
-            if not found or estimate + found[0].tried[0].seconds / 2 < self._left / 3:
+            if not found or estimate + found[0].tried[0].seconds < self._left / 3:
                 found += self._opened(encoding, reading, share=1 / 3 if found else 1 / 2)
         if not found:
             raise self._refusals[0]

@@ -12,6 +12,7 @@ from glaudio.store.reader import Signals
 from glaudio.training.data import Data
 from glaudio.training.experiment import Experiment
 from glaudio.training.learners.base import Learner
+from glaudio.training.members import Member
 from glaudio.training.metrics import number
 from glaudio.workflow import costs
 from glaudio.workflow.audition import Tried
@@ -29,28 +30,31 @@ def findings(bench: Bench, experiment: Experiment, leader: Tried, learner: Learn
     read = leader.member.model.chosen_samples(signals.shape[1])
     found: dict[str, Any] = {"baseline": _baseline(experiment, fold), "learner": leader.name}
 
-    def retrained(heard: Signals, samples: int, share: float) -> dict[str, Any] | None:
-        member, time = (
-            leader.member._replace(model=leader.member.model.but(samples=samples)),
-            share * (end - clock.spent),
-        )
-        if samples > 1 and max(leader.seconds / 2, costs.least_seconds(heard, member.model, 0)) > time:
-            return None
+    train, val = (experiment.labelled(split, fold) for split in ("train", "val"))
+
+    def can_afford(heard: Signals, member: Member, share: float) -> bool:
+        return costs.least_seconds(heard, member.model, len(train)) < share * (end - clock.spent)
+
+    def retrained(heard: Signals, member: Member, share: float) -> dict[str, Any] | None:
         own = bench.experiment(heard, experiment.task.asked)
         try:
-            _, trial = bench.trial(own, member, fold, time, candidate=f"{leader.name} on {samples} samples")
+            _, trial = bench.trial(own, member, fold, share * (end - clock.spent), candidate="for the report")
         except GLAudioError:
             return None
-        return {"val": number(trial.val)} | ({"test": number(own.test_score(trial))} if heard is not signals else {})
+        return {"val": number(trial.val)} | ({} if heard is signals else {"test": number(own.test_score(trial))})
 
-    has_own_columns = signals.schema.own_width or signals.schema.extra_channels
-    found["without_graph"] = (
-        retrained(signals.muted(_from_graph(signals)), 1, 0.5) if has_own_columns else found["baseline"]
-    )
-    val = experiment.labelled("val", fold)
-    found["reach"] = [{"steps": read[-1], "val": leader.val}]
-    if len(read) > 2 and (nearer := retrained(signals, 1 + max(1, (len(read) - 1) // 4), 0.6)):
-        found["reach"].insert(0, {"steps": read[max(1, (len(read) - 1) // 4)], "val": nearer["val"]})
+    found["without_graph"] = found["baseline"] | {"learner": "no columns"}
+    if signals.schema.own_width or signals.schema.extra_channels:
+        muted, name, member = signals.muted(_from_graph(signals)), leader.name, _on_samples(leader.member, 1)
+        if member.model.decoder == "gp" and not can_afford(muted, member, 0.6):  # Trees can be stopped.
+            name, member = "trees", Member.of({"decoder": "trees", "samples": 1, "windows": 0}, member.training)
+        scores = retrained(muted, member, 0.5)
+        found["without_graph"] = scores and scores | {"learner": name}
+    found["reach"], samples = [{"steps": read[-1], "val": leader.val}], 1 + max(1, (len(read) - 1) // 4)
+    member = _on_samples(leader.member, samples)
+    is_affordable = can_afford(signals, member, 0.6) and leader.seconds / 2 < 0.6 * (end - clock.spent)
+    if samples < len(read) and is_affordable and (scores := retrained(signals, member, 0.6)):
+        found["reach"].insert(0, {"steps": read[samples - 1], "val": scores["val"]})
     losses = {}
     if len(val) > 1 and not leader.member.model.gcn_layers:
         for name, loss in _shuffling_losses(experiment, learner, val):
@@ -58,6 +62,12 @@ def findings(bench: Bench, experiment: Experiment, leader: Tried, learner: Learn
             if clock.spent > end:
                 break
     return found | {"columns": dict(sorted(losses.items(), key=lambda pair: -(pair[1] or 0)))}
+
+
+def _on_samples(member: Member, samples: int) -> Member:
+    return member._replace(
+        model=member.model.but(samples=samples, gcn_layers=0 if samples == 1 else member.model.gcn_layers)
+    )
 
 
 def _baseline(experiment: Experiment, fold: int) -> dict[str, Any]:

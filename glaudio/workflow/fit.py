@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from glaudio.errors import GLAudioError, require_extra
 from glaudio.graph.graph import Graph
 from glaudio.outputs import AnyPath, claimed, files_among, resolved, resumable
+from glaudio.recipes import Request, keywords
 from glaudio.settings import (
     FOR_THE_RUN,
     Cluster,
@@ -17,13 +18,11 @@ from glaudio.settings import (
     Machine,
     Metric,
     ModelSettings,
-    Request,
     SignalSettings,
     Source,
     SplitKind,
     TaskRequest,
     TrainingSettings,
-    keywords,
 )
 from glaudio.store.run import RECIPE, has_own_recipe, refuse_to_replace_other
 

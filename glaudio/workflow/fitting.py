@@ -10,7 +10,8 @@ from glaudio.errors import GLAudioError
 from glaudio.graph.graph import Graph
 from glaudio.graph.splits import members
 from glaudio.graph.weak_splits import warn_of_weak_splits
-from glaudio.settings import DataSettings, write_recipe
+from glaudio.recipes import write_recipe
+from glaudio.settings import DataSettings
 from glaudio.sources.prepare import with_random_folds
 from glaudio.store.run import HISTORY, RECIPE, read_run
 from glaudio.training.runs import load_learner, write_scores

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from torch import nn
 
-from glaudio.errors import GLAudioError
+from glaudio.errors import GLAudioError, require_memory
 from glaudio.graph.graph import Graph
 from glaudio.outputs import AnyPath
-from glaudio.settings import FOR_READING, DataSettings, Machine, Request, Source, keywords
+from glaudio.recipes import Request, keywords
+from glaudio.settings import FOR_READING, DataSettings, Machine, Source
 from glaudio.store.run import HELD_OUT, read_held_out, read_metrics, read_run
 from glaudio.training.devices import device_named, explaining_exhaustion
 from glaudio.training.runs import load_learner
@@ -21,6 +22,9 @@ from glaudio.workflow.scores import scores_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
+
+SCORE_BYTES = 20
+"""For each prediction: scores that rank need them all at once."""
 
 
 class Model:
@@ -114,6 +118,8 @@ class Model:
             signals, items = answers.batch.signals, answers.batch.items[answers.rows]
             if signals is not None:
                 self._require_same_targets(signals.schema.targets, signals.schema.classes)
+                rows = max(len(answers.batch.items), sum(map(len, targets)))
+                require_memory(SCORE_BYTES * task.outputs * rows, self.answerer.machine.memory, "Scoring these items")
                 predictions.append(answers.predictions[items >= 0])
                 targets.append(signals.targets[items[items >= 0]])
         if not predictions:

@@ -9,7 +9,8 @@ from typing import Any
 from glaudio.errors import GLAudioError
 from glaudio.graph.graph import Graph
 from glaudio.outputs import AnyPath, exported, require_replaceable, resolved
-from glaudio.settings import TABLES, DataSettings, Source, keywords
+from glaudio.recipes import keywords
+from glaudio.settings import TABLES, DataSettings, Source
 from glaudio.workflow.model import load
 from glaudio.workflow.sheets import ARRAY, Sheet, Vectors, predictions_kind
 

@@ -10,7 +10,8 @@ from ruamel.yaml import YAML
 
 from glaudio.errors import GLAudioError, listing, require_extra
 from glaudio.outputs import AnyPath, staged
-from glaudio.settings import RECIPE_SECTIONS, TABLES, DataSettings, Request, Source, keywords, write_recipe
+from glaudio.recipes import Request, keywords, write_recipe
+from glaudio.settings import RECIPE_SECTIONS, TABLES, DataSettings, Source
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +67,8 @@ def _sections(request: Request, options: dict[str, Any], home: Path) -> dict[str
         raise GLAudioError("DVC tracks files. Save each table, and pass its path.")
     if "dataset" not in data:
         data = {"guess_columns": True} | data
+    elif (kept := DataSettings.of(data).data_dir).exists():  # It is not downloaded again.
+        data["data_dir"] = kept
     paths: dict[str, Any] = {
         name: _found(Path(data[name]).expanduser(), home) for name in (*TABLES, "data_dir") if name in data
     }

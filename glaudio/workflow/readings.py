@@ -15,7 +15,7 @@ from glaudio.workflow.quiet import quietly
 
 log = logging.getLogger(__name__)
 
-DESCRIBING_COST = 9
+DESCRIBING_COST = 7
 """RDKit's descriptors take about this many times as long as the rest of reading a molecule."""
 DESCRIPTOR_BYTES = 80_000
 """For each molecule, while it is prepared and learned from."""
@@ -43,7 +43,7 @@ class Reader:
         reading = self._read(usual[self._source] | self._given)
         schema = reading.graph.schema
         if self._source == "molecules" and "descriptors" not in self._given:
-            is_quick = DESCRIBING_COST * reading.seconds < self._clock.left / 2
+            is_quick = DESCRIBING_COST * reading.seconds < self._clock.left * 2 / 3
             if is_quick and DESCRIPTOR_BYTES * reading.graph.graphs < self._memory:
                 log.info("Adding RDKit's descriptors and Morgan counts. --no-descriptors leaves them out.")
                 return self.varied(reading, {"descriptors": True}) or reading

@@ -10,7 +10,7 @@ MOST_COLUMNS = 6
 def report_lines(metrics: dict[str, Any], has_extras: bool) -> list[str]:
     report, runs = metrics["report"], metrics["runs"]
     shares = ", ".join(f"{name} {share:.0%}" for name, share in report["shares"].items())
-    alone = f"{'without the wave' if has_extras else 'without the graph'} ({report['learner']})"
+    alone = f"without the {'wave' if has_extras else 'graph'} ({(report['without_graph'] or {}).get('learner')})"
     rows = {"this model": runs[0], alone: report["without_graph"], "trivial baseline": report["baseline"]}
     if len(runs) > 1:
         rows = {f"the mean of {len(runs)} runs": metrics} | rows

@@ -29,6 +29,7 @@ stages:
         - glaudio/documents.py
         - glaudio/errors.py
         - glaudio/outputs.py
+        - glaudio/recipes.py
         - glaudio/settings.py
         - glaudio/spill.py
         - glaudio/cli
@@ -52,6 +53,7 @@ stages:
         - glaudio/documents.py
         - glaudio/errors.py
         - glaudio/outputs.py
+        - glaudio/recipes.py
         - glaudio/settings.py
         - glaudio/spill.py
         - glaudio/cli
@@ -76,6 +78,7 @@ stages:
         - glaudio/documents.py
         - glaudio/errors.py
         - glaudio/outputs.py
+        - glaudio/recipes.py
         - glaudio/settings.py
         - glaudio/spill.py
         - glaudio/cli
@@ -100,6 +103,7 @@ stages:
         - glaudio/documents.py
         - glaudio/errors.py
         - glaudio/outputs.py
+        - glaudio/recipes.py
         - glaudio/settings.py
         - glaudio/spill.py
         - glaudio/cli

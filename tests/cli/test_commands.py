@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import glaudio
-from glaudio.settings import RECIPE_SECTIONS, Request
+from glaudio.recipes import Request
+from glaudio.settings import RECIPE_SECTIONS
 
 RECIPES = sorted((Path(__file__).parents[2] / "pipeline" / "recipes").glob("*/*.yaml"))
 

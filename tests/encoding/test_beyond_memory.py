@@ -28,7 +28,7 @@ WAYS = {
     "labels": {"steps": 3, "play_labels": True, "laplacian": "random-walk", "scale": "quantile"},
     "folded": {"steps": 3, "step_size": 14, "layout": "compact"},
     "stepping": {"steps": 3, "method": "leapfrog", "laplacian": "combinatorial"},
-    "hops": {"steps": 2, "method": "hops"},
+    "hops": {"steps": 4, "method": "hops"},
 }
 
 
@@ -106,7 +106,10 @@ def test_spill_files_count_in_the_check_for_space(cli, hubs, monkeypatch):
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "n_workers": 2, "threads_per_worker": 1}
-    with LocalCluster(local_directory=tmp_path_factory.mktemp("dask"), **options) as own, Client(own) as client:
+    with (
+        LocalCluster(local_directory=tmp_path_factory.mktemp("dask"), **options) as own,
+        Client(own, set_as_default=False) as client,
+    ):
         yield client
 
 
@@ -139,7 +142,7 @@ class TestOnACluster:
         encode("node", way in ("series", "labels"), **WAYS[way])
 
     def test_the_cut_by_node_of_a_job_too_small_to_compile(self, encode):
-        encode("node", False, steps=2, method="hops")
+        encode("node", False, steps=4, method="hops")
 
     @pytest.mark.parametrize(("cut", "shared_disk"), [("node", True), ("node", False), ("channel", True)])
     def test_a_worker_dies(self, encode, cluster, monkeypatch, cut, shared_disk):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
-from distributed import Client, Future, wait
+from distributed import Client, Future, as_completed
 
 from glaudio.arithmetic import bounded, ceil_div
 from glaudio.encoding.blas import one_blas_thread
@@ -120,9 +120,9 @@ class ByNode:
 
 
 def _settled(futures: list[Future]) -> list[Future]:
-    wait(futures)
-    for future in futures:
-        if future.status == "error":
+    """The same futures, once all are done. It raises what any has."""
+    for future in as_completed(futures, loop=futures[0].client.loop):
+        if future.status != "finished":
             future.result()
     return futures
 

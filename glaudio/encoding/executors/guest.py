@@ -1,4 +1,7 @@
-"""A connection to someone's dask cluster: what is checked before any work, and how data gets there."""
+"""A connection to someone's dask cluster: what is checked before any work, and how data gets there.
+
+The functions that look at its processes are nested, so that they travel whole to one that cannot import them.
+"""
 
 import logging
 from pathlib import Path
@@ -29,17 +32,17 @@ def connected(address: str) -> Client:
 
 def require_same_release(client: Client) -> None:
     def release() -> str:
-        """Nested, so that it travels whole to a process that cannot import it."""
         import hashlib
         from pathlib import Path
 
         try:
-            import glaudio
+            from glaudio import __file__ as home
+            from glaudio import __version__ as version
         except ImportError:
             return "no GLAudio"
-        sources = sorted(Path(glaudio.__file__ or "").parent.rglob("*.py"))
+        sources = sorted(Path(home).parent.rglob("*.py"))
         digest = hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in sources).encode())
-        return f"GLAudio {getattr(glaudio, '__version__', 'of no version')} (source {digest.hexdigest()[:8]})"
+        return f"GLAudio {version} (source {digest.hexdigest()[:8]})"
 
     found = {f"the worker {address}": own for address, own in client.run(release).items()}
     found["the scheduler"], ours = client.run_on_scheduler(release), release()
@@ -73,11 +76,12 @@ def workers_of(client: Client) -> dict[str, dict[str, Any]]:
     if not client.nthreads():
         log.info("Waiting for a worker to join the scheduler.")
         client.wait_for_workers(1)
-    return dict(client.run_on_scheduler(_facts))
 
+    def facts(dask_scheduler: Any) -> dict:
+        known = dask_scheduler.workers.items()
+        return {address: {"threads": own.nthreads, "memory": own.memory_limit} for address, own in known}
 
-def _facts(dask_scheduler: Any) -> dict[str, dict[str, Any]]:
-    return {name: {"threads": own.nthreads, "memory": own.memory_limit} for name, own in dask_scheduler.workers.items()}
+    return dict(client.run_on_scheduler(facts))
 
 
 def placed(client: Client, array: np.ndarray, folder: Path | None, worker: str | None = None) -> Future:

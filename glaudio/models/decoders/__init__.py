@@ -110,8 +110,8 @@ def build(settings: ModelSettings, samples: int, inputs: int, times: np.ndarray,
     used_elsewhere = (
         {"dropout", "activation"} if settings.head_depth or settings.embedding == "nonlinear" else {"dropout"}
     )
-    for key in shaping.keys() - signature.parameters.keys() - used_elsewhere:
-        raise GLAudioError(f"The decoder {name} has no {key}. Leave out {flag(key)}.")
+    if unused := sorted(shaping.keys() - signature.parameters.keys() - used_elsewhere):
+        raise GLAudioError(f"The decoder {name} has no {unused[0]}. Leave out {flag(unused[0])}.")
     offered = shaping if is_users_own(name) else shaping | {"inputs": inputs, "times": times, "bound": bound}
     arguments = {key: value for key, value in offered.items() if key in signature.parameters}
     arguments |= _options(settings) | {"width": settings.width, "samples": samples}
