@@ -13,7 +13,7 @@ from benchmarks.large import command
 from glaudio.store.run import read_held_out
 from pipeline.reporting import table
 
-ASSAYS = ("caco2", "chembl2034", "ppbr", "hlm")
+ASSAYS = ("caco2", "chembl2034", "hlm")
 STREAMED, BUDGET = 100_000, "200MB"
 
 
@@ -44,7 +44,7 @@ def _row(name: str, run: Path) -> list[str]:
 
 def report(scratch: Path) -> list[str]:
     rows = [_row(name, scratch / name) for name in ASSAYS]
-    smiles, costs = pd.read_csv(CASES["hlm"].roles["molecules"])["smiles"], {}
+    smiles, costs = pd.read_csv(CASES["delaney"].roles["molecules"])["smiles"], {}
     for count in (1, STREAMED):
         pd.DataFrame({"smiles": np.resize(smiles, count)}).to_csv(scratch / "new.csv", index=False)
         flags = "--molecules", scratch / "new.csv", "--memory", BUDGET, "-o", scratch / "predictions.csv"
@@ -57,6 +57,7 @@ def report(scratch: Path) -> list[str]:
         "RDKit's descriptors included. The gap is between the predictions from SMILES and the run's held-out ones, in "
         "deviations of the target. Spearman's correlation is between the spread and the absolute error on the test "
         "molecules. The ratio is of the mean errors of the quarters with the largest and the smallest spread.",
-        f"`predict --memory {BUDGET}` takes {costs[STREAMED].seconds:.0f} s for {STREAMED:,} molecules with the first "
-        f"model. Its peak is {costs[STREAMED].peak / 1e6:.0f} MB, against {costs[1].peak / 1e6:.0f} MB for one.",
+        f"`predict --memory {BUDGET}` takes {costs[STREAMED].seconds:.0f} s for {STREAMED:,} molecules, Delaney's "
+        f"over and over, with the first model. Its peak is {costs[STREAMED].peak / 1e6:.0f} MB, against "
+        f"{costs[1].peak / 1e6:.0f} MB for one.",
     ]

@@ -26,14 +26,16 @@ def prepare(**arguments: Any) -> None:
 
 @click.command()
 @click.argument("graph")
-@output("The signal file to write.")
+@output("The signal file to write. A --dry-run needs none.", required=False)
 @recipe
 @like
 @click.option("--dry-run", is_flag=True, help="Print the cut, the memory, the products and the file's size, and stop.")
 @flags(SignalSettings, Cluster)
-def encode(**arguments: Any) -> None:
+def encode(output: str | None, **arguments: Any) -> None:
     """Compute what every node of a GRAPH file hears."""
-    glaudio.encode(**arguments)
+    if output is None and not arguments["dry_run"]:
+        raise click.UsageError("Missing option '-o' / '--output'.")
+    glaudio.encode(output=output or ".dry-run.h5", **arguments)
 
 
 @click.command()

@@ -56,6 +56,7 @@ def _check_streaming(path: Path, device: torch.device) -> list[str]:
 
 def _check(signals: Path, options: dict[str, Any], scratch: Path, device: torch.device) -> list[str]:
     run, table = scratch / "run", scratch / "predictions.csv"
+    table.unlink(missing_ok=True)  # Another task's predictions would not be replaced.
     usual: dict[str, Any] = {"device": str(device), "epochs": 10, "width": 32}
     score = glaudio.train(signals, run, **usual | options)["test"]
     here, on_cpu = (

@@ -24,7 +24,7 @@ from glaudio.training.experiment import Experiment
 from glaudio.training.members import Member
 from glaudio.training.metrics import number, shown
 from glaudio.workflow import costs, judging
-from glaudio.workflow.bench import Bench
+from glaudio.workflow.bench import LEAST_SECONDS, Bench
 from glaudio.workflow.readings import Reader, Reading
 from glaudio.workflow.shortlist import Encoding, Entry, shortlist
 
@@ -54,6 +54,7 @@ class Tried(NamedTuple):
 class Candidate:
     """An encoding of one reading, with the learners that have been tried on it."""
 
+    name: str
     encoding: Encoding
     reading: Reading
     signal: SignalSettings
@@ -89,30 +90,34 @@ class Audition:
         if not found:
             raise self._refusals[0]
         leader = self._best(found)
-        for name, changes in reader.variations(reading) if reader else ():
-            if (
-                reader
-                and reading.seconds + leader.seconds < self._left / 6
-                and (other := reader.varied(reading, changes))
-            ):
-                varied = self._opened(leader.encoding._replace(name=f"{leader.encoding.name}, {name}"), other, 1 / 3)
-                if varied and self._best([leader, *varied]) is not leader:
-                    found[found.index(leader)] = leader = varied[0]
-                    break
         others = [each for each in found if each is not leader]
-        finalists = [leader, *([self._best(others)] if others else [])]
-        self._complete(leader)
+        finalists = [
+            self._best_reading(leader, reader) if reader else leader,
+            *([self._best(others)] if others else []),
+        ]
+        self._complete(finalists[0])
         # A runner-up with the same learners has lost on equal terms. One with others has not had its say.
         if others and finalists[1].encoding.entries != leader.encoding.entries:
             self._complete(finalists[1])
         return self._best(finalists)
 
+    def _best_reading(self, leader: Candidate, reader: Reader) -> Candidate:
+        for name, changes in reader.variations(leader.reading):
+            if leader.reading.seconds + leader.seconds >= self._left / 6:
+                break
+            reading = reader.varied(leader.reading, changes)
+            varied = self._opened(leader.encoding, reading, 1 / 3, name) if reading else []
+            if (best := self._best([leader, *varied])) is not leader:
+                return best
+        return leader
+
     def _encodings(self, reading: Reading) -> list[Encoding]:
         """Those that differ once the user's settings are in. If the first is too slow, the quickest comes first."""
-        distinct = {repr(self._signal(each)): each for each in reversed(shortlist(reading.graph, self.fold))}
-        encodings = [each for each in shortlist(reading.graph, self.fold) if each in distinct.values()]
-        seconds = [costs.encoding_seconds(reading.graph, self._signal(each)) for each in encodings]
-        if seconds[0] > self._left / 3:
+        distinct: dict[SignalSettings, Encoding] = {}
+        for encoding in shortlist(reading.graph, self.fold):
+            distinct.setdefault(self._signal(encoding), encoding)
+        encodings, seconds = list(distinct.values()), [costs.encoding_seconds(reading.graph, own) for own in distinct]
+        if seconds[0] > max(self._left / 3, LEAST_SECONDS):
             encodings.insert(0, encodings.pop(int(np.argmin(seconds))))
         return encodings
 
@@ -123,18 +128,20 @@ class Audition:
         values = usual | given
         return SignalSettings.of(values | {"fold": self.fold if values.get("play_labels") else None})
 
-    def _opened(self, encoding: Encoding, reading: Reading, share: float) -> list[Candidate]:
+    def _opened(self, encoding: Encoding, reading: Reading, share: float, variation: str = "") -> list[Candidate]:
         """The encoding with its first learner, or nothing if none can be had."""
         start, signal = self._bench.clock.spent, self._signal(encoding)
+        name = ", ".join(filter(None, [_described(signal), variation]))
         try:
             experiment = self._bench.experiment(self._bench.signals(reading.graph, signal), self._run.metric)
         except GLAudioError as error:
-            self._refused(encoding.name, error)
+            self._refused(name, error)
             return []
-        candidate = Candidate(encoding, reading, signal, experiment, self._entries(encoding))
+        candidate = Candidate(name, encoding, reading, signal, experiment, self._entries(encoding))
         while candidate.waiting and not candidate.tried:
             is_last_hope = not self.record and len(candidate.waiting) == 1
-            self._try(candidate, candidate.waiting.pop(0), share * self._left, is_last_hope)
+            seconds = share * self._left if self.record else max(share * self._left, LEAST_SECONDS)
+            self._try(candidate, candidate.waiting.pop(0), seconds, is_last_hope)
         candidate.seconds = self._bench.clock.spent - start
         return [candidate] if candidate.tried else []
 
@@ -161,9 +168,9 @@ class Audition:
             self._try(candidate, candidate.waiting.pop(0), share * self._left)
 
     def _try(self, candidate: Candidate, entry: Entry, seconds: float, is_last_hope: bool = False) -> None:
-        experiment, clock, name = candidate.experiment, self._bench.clock, f"{candidate.encoding.name}, {entry.name}"
+        experiment, clock, name = candidate.experiment, self._bench.clock, f"{candidate.name}, {entry.name}"
         train, val, _ = experiment.visible(self.fold)
-        start, facts = clock.spent, {"encoding": candidate.encoding.name, "candidate": entry.name}
+        start, facts = clock.spent, {"encoding": candidate.name, "candidate": entry.name}
         held_out = 2 * len(val) + len(experiment.signals.split("test", self.fold))
         seconds /= 1 + costs.PREDICTING * held_out / len(train) * (entry.settings.get("decoder") == "trees")
         try:
@@ -241,6 +248,16 @@ class Audition:
         shared = zip(shares.tolist(), candidate.tried, strict=True)
         kept = [tried._replace(member=tried.member._replace(share=share)) for share, tried in shared if share]
         return sorted(kept, key=lambda tried: -tried.member.share)
+
+
+def _described(signal: SignalSettings) -> str:
+    parts = {
+        f"{signal.steps} steps": True,
+        f"of {signal.laplacian}": signal.laplacian != SignalSettings().laplacian,
+        f"on {signal.channels} components": signal.channels,
+        "with labels": signal.play_labels,
+    }
+    return " ".join(words for words, applies in parts.items() if applies)
 
 
 def _turns(candidate: Candidate) -> int:

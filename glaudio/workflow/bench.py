@@ -22,6 +22,9 @@ from glaudio.training.members import Member
 from glaudio.training.watch import OnEpoch, TooSlowError, Watch
 from glaudio.workflow.quiet import quietly
 
+LEAST_SECONDS = 2.0
+"""What the first learner and the report's get, even if the time is up."""
+
 
 class Clock:
     def __init__(self, started: float, seconds: float) -> None:

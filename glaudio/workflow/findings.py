@@ -16,7 +16,7 @@ from glaudio.training.members import Member
 from glaudio.training.metrics import number
 from glaudio.workflow import costs
 from glaudio.workflow.audition import Tried
-from glaudio.workflow.bench import Bench
+from glaudio.workflow.bench import LEAST_SECONDS, Bench
 
 SHUFFLED_BYTES = 1 << 25
 SHUFFLED_ITEMS = 2000
@@ -33,15 +33,17 @@ def findings(bench: Bench, experiment: Experiment, leader: Tried, learner: Learn
     train, val = (experiment.labelled(split, fold) for split in ("train", "val"))
 
     def can_afford(heard: Signals, member: Member, share: float) -> bool:
-        return costs.least_seconds(heard, member.model, len(train)) < share * (end - clock.spent)
+        return costs.least_seconds(heard, member.model, len(train)) < max(share * (end - clock.spent), LEAST_SECONDS)
 
     def retrained(heard: Signals, member: Member, share: float) -> dict[str, Any] | None:
         own = bench.experiment(heard, experiment.task.asked)
+        seconds = max(share * (end - clock.spent), LEAST_SECONDS)
         try:
-            _, trial = bench.trial(own, member, fold, share * (end - clock.spent), candidate="for the report")
+            planned, trial = bench.trial(own, member, fold, seconds, candidate="for the report")
         except GLAudioError:
             return None
-        return {"val": number(trial.val)} | ({} if heard is signals else {"test": number(own.test_score(trial))})
+        test = {} if heard is signals else {"test": number(own.test_score(trial))}
+        return {"val": number(trial.val), **test, "cut_short": planned != member}
 
     found["without_graph"] = found["baseline"] | {"learner": "no columns"}
     if signals.schema.own_width or signals.schema.extra_channels:
@@ -53,7 +55,12 @@ def findings(bench: Bench, experiment: Experiment, leader: Tried, learner: Learn
     found["reach"], samples = [{"steps": read[-1], "val": leader.val}], 1 + max(1, (len(read) - 1) // 4)
     member = _on_samples(leader.member, samples)
     is_affordable = can_afford(signals, member, 0.6) and leader.seconds / 2 < 0.6 * (end - clock.spent)
-    if samples < len(read) and is_affordable and (scores := retrained(signals, member, 0.6)):
+    if (
+        samples < len(read)
+        and is_affordable
+        and (scores := retrained(signals, member, 0.6))
+        and not scores["cut_short"]
+    ):
         found["reach"].insert(0, {"steps": read[samples - 1], "val": scores["val"]})
     losses = {}
     if len(val) > 1 and not leader.member.model.gcn_layers:

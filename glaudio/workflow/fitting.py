@@ -2,7 +2,6 @@
 
 import csv
 import logging
-import time
 from pathlib import Path
 from typing import Any
 
@@ -46,15 +45,14 @@ def draft_fit(bench: Bench, graph: Graph | None, data: dict[str, Any], wishes: W
         blend = audition.blend(winner)
         model, training = settings_of(blend, wishes.run.but(fold=fold))
         with quietly():
-            watch = Watch(bench.on_epoch, time.monotonic() + end - bench.clock.spent)
-            runs += draft_run(draft, winner.experiment, model, training, watch)["runs"]
+            runs += draft_run(draft, winner.experiment, model, training, Watch(bench.on_epoch))["runs"]
         with (draft / HISTORY).open(newline="", encoding="utf-8") as stream:
             history += csv.DictReader(stream)
         if not done:
             _write_recipe(draft / RECIPE, winner, model.changes(), training.changes())
             learner = load_learner(draft, read_run(draft), model.decoder)
             report = {
-                "encoding": winner.encoding.name,
+                "encoding": winner.name,
                 "shares": {tried.name: tried.member.share for tried in blend},
                 **findings(bench, winner.experiment, blend[0], learner, 0.85 * (end - bench.clock.spent)),
                 "tried": audition.record,

@@ -113,7 +113,7 @@ class Model:
     ) -> dict[str, Any]:
         """The ``score`` on labelled data by the run's ``metric``, every other metric, and those of its ``targets``."""
         options = _data_options(locals())
-        task, predictions, targets = self.answerer.task, [], []
+        task, predictions, targets = self.answerer.task, list[np.ndarray](), list[np.ndarray]()
         for answers in self.answers(graph, options, split, fold, is_scoring=True):
             signals, items = answers.batch.signals, answers.batch.items[answers.rows]
             if signals is not None:
@@ -158,8 +158,9 @@ class Model:
         import pandas as pd
 
         own, table, schema = _own_frame(options), answers.batch.table, self._run.spec.schema
-        is_framed = own is not None and table is not None
-        given = own.iloc[table.rows[answers.rows] - 1] if is_framed and table else pd.DataFrame(answers.given())
+        given = (
+            pd.DataFrame(answers.given()) if own is None or table is None else own.iloc[table.rows[answers.rows] - 1]
+        )
         columns: dict[str, Any] = self.answerer.columns(answers)
         for target, classes in zip(schema.targets, schema.classes, strict=False):
             columns[target] = _as_written(columns[target], classes)
@@ -175,16 +176,11 @@ def _data_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def _own_frame(options: Mapping[str, Any]) -> Any:
     """The DataFrame whose rows are predicted, if one was passed. A Series of SMILES keeps its index too."""
-    for name in ("graphs", "molecules", "nodes"):
-        if (source := options.get(name)) is not None:
-            return (
-                source.to_frame("smiles")
-                if hasattr(source, "to_frame")
-                else source
-                if hasattr(source, "iloc")
-                else None
-            )
-    return None
+    given = [options[name] for name in ("graphs", "molecules", "nodes") if options.get(name) is not None]
+    source: Any = given[0] if given else None
+    if hasattr(source, "to_frame"):
+        return source.to_frame("smiles")
+    return source if hasattr(source, "iloc") else None
 
 
 def _as_written(chosen: np.ndarray, classes: tuple[str, ...]) -> "Series":

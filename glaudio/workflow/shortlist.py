@@ -23,7 +23,6 @@ class Entry(NamedTuple):
 
 
 class Encoding(NamedTuple):
-    name: str
     signal: dict[str, Any]
     entries: list[Entry]
     """The first that can be afforded stands for the encoding, when encodings are compared."""
@@ -49,8 +48,8 @@ def _for_graphs(nodes: int, are_molecules: bool) -> list[Encoding]:
     ]
     wave = {"step_size": 1.5} | ({"scale": "none"} if are_molecules else {})
     return [
-        Encoding("a short wave", wave | {"steps": 6}, entries),
-        Encoding("a longer wave", wave | {"steps": 14}, entries),
+        Encoding(wave | {"steps": 6}, entries),
+        Encoding(wave | {"steps": 14}, entries),
     ]
 
 
@@ -75,11 +74,11 @@ def _for_narrow_nodes(train: int, can_play: bool) -> list[Encoding]:
     long = {"laplacian": "random-walk", "steps": 96, "scale": "quantile", "layout": "compact"}
     short = {"steps": 8, "scale": "quantile"}
     if not can_play:
-        return [Encoding("a short wave", short, by_sample), Encoding("a long wave", long, by_window)]
+        return [Encoding(short, by_sample), Encoding(long, by_window)]
     return [
-        Encoding("a short wave with labels", short | {"play_labels": True}, by_sample),
-        Encoding("a long wave with labels", long | {"play_labels": True}, by_window),
-        Encoding("a short wave", short, by_sample),
+        Encoding(short | {"play_labels": True}, by_sample),
+        Encoding(long | {"play_labels": True}, by_window),
+        Encoding(short, by_sample),
     ]
 
 
@@ -88,7 +87,7 @@ def _for_wide_nodes(train: int, can_play: bool, is_sparsely_labelled: bool) -> l
     if is_sparsely_labelled:
         window |= {"decoder_options": {"spans": [0.15, 0.5], "jitter": 2}, "consistency": 2, "weight_decay": 0.001}
     near = {"decoder": "mlp", "samples": 2}
-    whole = Encoding("a wave of every channel", {"layout": "compact"}, [Entry("window", window), Entry("mlp", near)])
+    whole = Encoding({"layout": "compact"}, [Entry("window", window), Entry("mlp", near)])
     network = {
         **{"decoder": "mlp", "windows": 4, "width": 256, "depth": 2, "embedding": "none", "normalize": "standard"},
         **{"dropout": 0.2, "input_dropout": 0.1, "gate": False, "optimizer": "adamw", "learning_rate": 0.005},
@@ -100,7 +99,6 @@ def _for_wide_nodes(train: int, can_play: bool, is_sparsely_labelled: bool) -> l
         },
     }
     narrowed = Encoding(
-        f"a wave of {WIDE} components" + " with labels" * can_play,
         {"channels": WIDE, "laplacian": "random-walk", "steps": 12, "layout": "compact", "play_labels": can_play},
         [Entry("mlp", network, trust=2), Entry("trees", {"decoder": "trees", "windows": 4})],
     )

@@ -10,12 +10,15 @@ MOST_COLUMNS = 6
 def report_lines(metrics: dict[str, Any], has_extras: bool) -> list[str]:
     report, runs = metrics["report"], metrics["runs"]
     shares = ", ".join(f"{name} {share:.0%}" for name, share in report["shares"].items())
-    alone = f"without the {'wave' if has_extras else 'graph'} ({(report['without_graph'] or {}).get('learner')})"
-    rows = {"this model": runs[0], alone: report["without_graph"], "trivial baseline": report["baseline"]}
+    rows = {"this model": runs[0]}
+    if alone := report["without_graph"]:
+        how = alone["learner"] + (", cut short" if alone.get("cut_short") else "")
+        rows[f"without the {'wave' if has_extras else 'graph'} ({how})"] = alone
+    rows["trivial baseline"] = report["baseline"]
     if len(runs) > 1:
         rows = {f"the mean of {len(runs)} runs": metrics} | rows
     cells = [[metrics["metric"], "validation", "test"]]
-    cells += [[name, shown(row["val"]), shown(row["test"])] for name, row in rows.items() if row]
+    cells += [[name, shown(row["val"]), shown(row["test"])] for name, row in rows.items()]
     lines = [f"Chose {report['encoding']}, read by {shares}.", *aligned(cells)]
     reaches = ", ".join(f"{shown(each['val'])} from {each['steps']} steps" for each in report["reach"])
     lines.append(f"Reach, on validation ({report['learner']}): {reaches}.")

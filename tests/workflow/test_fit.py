@@ -24,7 +24,8 @@ def weights(run):
 
 
 @pytest.mark.parametrize("minutes", [5, 1e-4])
-def test_the_three_stages_make_the_same_model_from_the_recipe_even_if_time_ran_out(cli, examples, minutes):
+def test_the_three_stages_make_the_same_model_from_the_recipe_even_if_time_ran_out(cli, examples, minutes, monkeypatch):
+    monkeypatch.setattr("glaudio.workflow.audition.LEAST_SECONDS", 0)
     tables = "--edges", examples / "follows.csv", "--nodes", examples / "accounts.csv"
     output = cli(f"fit --target left -o run --epochs 2 --width 8 --minutes {minutes}", *tables)
     cli("prepare --recipe run/recipe.yaml -o g.h5")
@@ -41,6 +42,7 @@ def test_the_three_stages_make_the_same_model_from_the_recipe_even_if_time_ran_o
         assert next(iter(report["columns"])) == "labels nearby"
     else:
         assert len(report["tried"]) == 1
+        assert "max_steps: 1" in Path("run/recipe.yaml").read_text()
 
 
 def test_it_reads_no_test_label_and_goes_on_after_an_interruption(node_graph):
