@@ -44,6 +44,10 @@ def listing(values: Sequence[object] | np.ndarray, most: int = 5) -> str:
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to ``name``, or else lists them."""
     spellings = {option.casefold(): option for option in known}

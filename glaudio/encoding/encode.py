@@ -13,7 +13,7 @@ from glaudio.encoding.delivery import Delivery
 from glaudio.encoding.executors import Executor
 from glaudio.encoding.executors.threads import Threads
 from glaudio.encoding.job import Job
-from glaudio.errors import GLAudioError, size
+from glaudio.errors import GLAudioError, counted, size
 from glaudio.graph import hdf5
 from glaudio.graph.file import read_sizes
 from glaudio.graph.graph import Graph
@@ -161,7 +161,7 @@ def _announce(job: Job, graph: Graph, cut: str, in_full: bool) -> None:
         log.info(f"It plays the training labels of fold {settings.fold}, so only that fold can be trained on it.")
     if not (in_full or room.spilled or "workers" in cut):
         return
-    log.info(f"Cut: {len(job.plan.tiles):,} blocks of up to {grid.chunk[2]} channels, {cut}.")
+    log.info(f"Cut: {counted(len(job.plan.tiles), 'block')} of up to {grid.chunk[2]} channels, {cut}.")
     memory = f"Memory: {size(room.held)} for the operator and the input, and {size(room.costs[0])} for a block."
     at_once = f" A step holds {room.storage.channels} of the channels at a time." if room.storage.channels else ""
     log.info(memory + (f" {size(room.spilled)} goes to spill files.{at_once}" if room.spilled else ""))

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from glaudio.errors import GLAudioError, listing
+from glaudio.errors import GLAudioError, counted, listing
 from glaudio.graph import dates
 from glaudio.graph.features import LARGEST, Features, as_features, kept_in, one_hot, side_by_side
 from glaudio.graph.schema import Column
@@ -84,7 +84,7 @@ def category_codes(values: pa.ChunkedArray | pa.Array, categories: Sequence[str]
     unseen = [value for value, code in zip(found.to_pylist(), known, strict=True) if code < 0 and value]
     if unseen:
         count = pc.sum(pc.is_in(values, pa.array(unseen))).as_py()
-        log.warning(f"{count:,} values of {name!r} are unseen categories ({listing(unseen, 3)}), and are left at zero.")
+        log.warning(f"{name!r} has unseen categories ({listing(unseen, 3)}) in {counted(count, 'row')}, left at zero.")
     return codes
 
 

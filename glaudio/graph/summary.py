@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glaudio.errors import listing
+from glaudio.errors import counted, listing
 from glaudio.graph.labels import Labels
 from glaudio.graph.schema import Column
 from glaudio.graph.splits import TEST, TRAIN, UNUSED, VAL
@@ -37,7 +37,7 @@ def _described(column: Column) -> str:
     kinds = {
         "number": "number",
         "vector": f"{column.width:,} numbers",
-        "category": f"{column.width:,} categories",
+        "category": counted(column.width, "category", "categories"),
         "text": f"{column.width:,} words",
         "date": "date",
     }

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from glaudio.errors import GLAudioError, listing
+from glaudio.errors import GLAudioError, counted, listing
 from glaudio.graph.columns import category_codes, numeric, spellings
 from glaudio.graph.schema import Schema
 from glaudio.tables.numerals import MISSING
@@ -86,7 +86,7 @@ def _indices(table: Table, name: str, classes: tuple[str, ...], values: np.ndarr
         codes = np.array([index.get(_numeral(value), -1) for value in found])[inverse]
         if len(unseen := values[(codes < 0) & ~np.isnan(values)]):
             some = listing([_numeral(value) for value in np.unique(unseen)], 3)
-            log.warning(f"{len(unseen):,} values of {name!r} are unseen classes ({some}), and count as unlabelled.")
+            log.warning(f"{name!r} has unseen classes ({some}) in {counted(len(unseen), 'row')}, left unlabelled.")
     return np.where(codes < 0, np.nan, codes)
 
 

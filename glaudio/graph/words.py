@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import scipy.sparse as sp
 
-from glaudio.errors import GLAudioError, listing
+from glaudio.errors import GLAudioError, counted, listing
 from glaudio.graph.schema import Column
 from glaudio.tables.table import Table
 
@@ -37,5 +37,5 @@ def word_channels(table: Table, name: str, like: Column | None) -> tuple[Column,
         vectorizer.set_params(vocabulary=like.categories).idf_ = np.array(like.rarities)
         if unseen := [word for text in texts for word in words_of(text) if word not in known]:
             examples = listing(list(dict.fromkeys(unseen)), 3)
-            log.warning(f"{len(unseen):,} words in {name!r} are unseen ({examples}), and are left out.")
+            log.warning(f"{name!r} has {counted(len(unseen), 'unseen word')} ({examples}), left out.")
     return column, sp.csr_array(vectorizer.transform(texts), dtype=np.float32)

@@ -121,7 +121,7 @@ class Loop:
             if piece.ends_batch:
                 progress.steps += 1
                 watch.check_pace(progress.steps, self.steps_per_epoch, self.epochs)
-                if watch.is_late:
+                if watch.is_late():
                     progress.cut_at = progress.steps
                 if self._is_cut():
                     break

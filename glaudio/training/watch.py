@@ -30,6 +30,8 @@ class Watch:
     """Whether to raise `TooSlowError` once it is clear that the deadline will cut in."""
     facts: dict[str, Any] = field(default_factory=dict)
     """What tells this learner's rows from another's."""
+    grace: float = 0.0
+    """The seconds that training has after its first step, which may have spent the rest on loading libraries."""
     _timed_from: float | None = None
 
     def about(self, **facts: Any) -> Self:
@@ -39,9 +41,12 @@ class Watch:
         if self.on_epoch:
             self.on_epoch(self.facts | row)
 
-    @property
     def is_late(self) -> bool:
-        return time.monotonic() > self.deadline
+        """To be asked after each step."""
+        now = time.monotonic()
+        if self.grace:
+            self.deadline, self.grace = max(self.deadline, now + self.grace), 0.0
+        return now > self.deadline
 
     def check_pace(self, step: int, steps_per_epoch: int, epochs: int) -> None:
         if step == TIMED_STEPS.start and self.minds_pace:

@@ -78,7 +78,7 @@ class Bench(ExitStack):
         """Train for at most ``seconds``. The member that is returned gives the same learner without a clock."""
         name, start = _name_for(experiment.identity(fold), member), time.monotonic()
         model, training, _ = member
-        watch = Watch(self.on_epoch, start + seconds, minds_pace=True, facts=facts)
+        watch = Watch(self.on_epoch, start + seconds, minds_pace=True, facts=facts, grace=min(seconds, LEAST_SECONDS))
         if name in self._journal:
             training, watch = training.but(**self._journal[name]["cut"]), Watch(self.on_epoch, facts=facts)
         with quietly():

@@ -115,6 +115,9 @@ def fit(
     model = Model(output, learner.get("decoder") if ":" in learner.get("decoder", "") else None, machine)
     for line in report_lines(model.metrics, bool(model.answerer.task.schema.descriptors)):
         log.info(line)
+    ours, trivial = model.metrics["runs"][0]["val"], model.metrics["report"]["baseline"]["val"]
+    if None not in (ours, trivial) and model.answerer.task.sign * (ours - trivial) <= 0:
+        log.warning("On validation it does no better than the trivial baseline. Raise --minutes, or check the columns.")
     log.info(f"Wrote {output}, with its recipe, in {time.monotonic() - started:.0f} s.")
     return model
 

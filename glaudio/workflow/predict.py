@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from glaudio.errors import GLAudioError
+from glaudio.errors import GLAudioError, counted
 from glaudio.graph.graph import Graph
 from glaudio.outputs import AnyPath, exported, require_replaceable, resolved
 from glaudio.recipes import keywords
@@ -62,8 +62,8 @@ def predict(
         if vectors:
             vectors.write_header()
     if unread:
-        log.warning(f"{unread:,} rows have no valid molecule, and so no prediction. The column 'reason' says why.")
-    log.info(f"Wrote {sheet.rows - unread:,} predictions to {output}.")
+        log.warning(f"No valid molecule, and so no prediction, in {counted(unread, 'row')}. 'reason' says why.")
+    log.info(f"Wrote {counted(sheet.rows - unread, 'prediction')} to {output}.")
     return Path(output)
 
 

@@ -51,6 +51,7 @@ def init(
         raise GLAudioError(f"{folder} already has {listing(taken)}, and nothing is overwritten. Choose another folder.")
     sections = _sections(request, options, home)
     _start_dvc(home)
+    _keep_out_of_git((home / GRAPH).parent)
     with staged(home / PARAMS) as params, staged(home / STAGES) as stages:
         write_recipe(params, sections, COMMENT)
         YAML().dump({"stages": _stages(sections["data"])}, stages)
@@ -135,3 +136,11 @@ def _start_dvc(home: Path) -> None:
     if not any((folder / ".git").exists() for folder in (home, *home.parents)):
         (home / ".dvc/config.local").write_text("[core]\n    no_scm = true\n")
         log.info("The folder is not in Git. For `dvc exp run`, run `git init` there and delete .dvc/config.local.")
+
+
+def _keep_out_of_git(outputs: Path) -> None:
+    """DVC does this only for what it builds within Git, and refuses an output that Git has since been given."""
+    outputs.mkdir(exist_ok=True)
+    with (outputs / ".gitignore").open("a", encoding="utf-8") as stream:
+        stream.writelines(f"\n/{Path(output).name}" for output in (GRAPH, SIGNALS, RUN))
+        stream.write("\n")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from glaudio.errors import counted
 from glaudio.training.metrics import shown
 
 MOST_COLUMNS = 6
@@ -20,7 +21,7 @@ def report_lines(metrics: dict[str, Any], has_extras: bool) -> list[str]:
     cells = [[metrics["metric"], "validation", "test"]]
     cells += [[name, shown(row["val"]), shown(row["test"])] for name, row in rows.items()]
     lines = [f"Chose {report['encoding']}, read by {shares}.", *aligned(cells)]
-    reaches = ", ".join(f"{shown(each['val'])} from {each['steps']} steps" for each in report["reach"])
+    reaches = ", ".join(f"{shown(each['val'])} from {counted(each['steps'], 'step')}" for each in report["reach"])
     lines.append(f"Reach, on validation ({report['learner']}): {reaches}.")
     losses = [f"{name} {loss:.4f}" for name, loss in report["columns"].items() if (loss or 0) > 0][:MOST_COLUMNS]
     return lines + [f"Columns, by what shuffling each costs: {', '.join(losses)}."] * bool(losses)

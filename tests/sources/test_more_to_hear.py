@@ -43,7 +43,7 @@ def test_like_repeats_the_edges_channels_and_counts_what_is_unseen(caplog):
     signals = glaudio.encode(read(ROADS, edge_feature="all", directed=True), "s.h5")
     graph = read("to,km,from,by\ny,5,x,ferry\n", like=signals)
     assert of(graph, "y") == {"in:count": 1, "in:km:sum": 5, "in:km:mean": 5}
-    assert "1 values of 'by' are unseen categories (ferry)" in caplog.text
+    assert "'by' has unseen categories (ferry) in 1 row," in caplog.text
     with pytest.raises(GLAudioError, match="no feature column 'km'"):
         read("from,to,by\nx,y,rail\n", like=signals)
 
@@ -111,7 +111,7 @@ def test_text_is_tf_idf_and_its_words_are_stored(caplog):
     np.testing.assert_allclose(values(graph), reference.transform(texts).toarray(), atol=1e-6)
     new = glaudio.prepare(edges=EDGE, nodes=nodes_with(["dog bites cat", "mat"]), like=glaudio.encode(graph, "s.h5"))
     np.testing.assert_allclose(values(new), reference.transform(["dog cat", "mat"]).toarray(), atol=1e-6)
-    assert "1 words in 'c' are unseen (bites)" in caplog.text
+    assert "'c' has 1 unseen word (bites)" in caplog.text
     glaudio.prepare(edges=EDGE, nodes=nodes_with(texts))
     assert "Pass --text 'c'" in caplog.text
 

@@ -161,4 +161,4 @@ def test_like_repeats_the_columns_without_a_target(caplog):
         graph = prepared("a,b\n", "id,note,hue,age\na,x,green,1\nb,y,red,\n", target=(), like="s.h5")
     assert dense(graph) == [[1, 0, 0], [0, 0, 1]]
     assert (graph.schema.classes, np.isnan(graph.targets).all()) == ((("no", "yes"),), True)
-    assert "1 values of 'hue' are unseen" in caplog.text
+    assert "'hue' has unseen categories" in caplog.text

@@ -12,6 +12,7 @@ import glaudio
 from glaudio import GLAudioError
 from glaudio.graph.schema import Schema
 from glaudio.training.tasks import Task
+from glaudio.training.watch import Watch
 from glaudio.workflow import judging
 from glaudio.workflow.bench import Bench
 
@@ -38,11 +39,23 @@ def test_the_three_stages_make_the_same_model_from_the_recipe_even_if_time_ran_o
     assert (metrics["metric"], report["baseline"]["test"]) == ("roc_auc", 0.5)
     assert f"{metrics['test']:.4f}" in output
     if minutes > 1:
+        assert "no better than" not in output
         assert metrics["test"] > report["without_graph"]["test"] + 0.1
         assert next(iter(report["columns"])) == "labels nearby"
     else:
         assert len(report["tried"]) == 1
         assert "max_steps: 1" in Path("run/recipe.yaml").read_text()
+
+
+def test_a_slow_start_leaves_the_first_learner_some_steps():
+    assert Watch(deadline=0).is_late()
+    assert not Watch(deadline=0, grace=1e6).is_late()
+
+
+def test_a_model_that_has_learned_nothing_gets_a_warning(node_graph, caplog):
+    swapped = np.where(node_graph.splits.T == 2, (node_graph.targets + 1) % 4, node_graph.targets)
+    glaudio.fit(replace(node_graph, targets=swapped), "run", decoder="gp", play_labels=False, steps=4)
+    assert "no better than the trivial baseline" in caplog.text
 
 
 def test_it_reads_no_test_label_and_goes_on_after_an_interruption(node_graph):

@@ -27,6 +27,9 @@ def test_the_project_rebuilds_only_what_a_change_touches(cli, project, tmp_path)
 
     assert re.findall(r"Running stage '(.*)'", dvc("repro")) == ["prepare", "encode", "train"]
     assert (home / "outputs/run/metrics.json").exists()
+    subprocess.check_output(["git", "init"], cwd=home)
+    unignored = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard", "outputs"], cwd=home)
+    assert unignored.split() == [b"outputs/.gitignore"]
     params = home / "params.yaml"
     params.write_text(params.read_text().replace("epochs: 1", "epochs: 2"))
     with (home / "who $follows.csv").open("a") as edges:

@@ -46,7 +46,7 @@ def test_a_moved_run_predicts_its_held_out_molecules_alone_or_in_any_batch(chemi
 
 def test_rows_and_columns_are_kept_and_a_bad_smiles_gets_a_reason(cli, chemist):
     Path("new.csv").write_text("note;SMILES;cost\n=1+1;C1CC;-1,5\n007;CCO;2\nagain;CCO;3\nnone;;4\n")
-    assert "2 rows have no valid molecule" in cli("predict -o p.csv --molecules new.csv --embeddings e.npy", chemist[0])
+    assert "no prediction, in 2 rows" in cli("predict -o p.csv --molecules new.csv --embeddings e.npy", chemist[0])
     table, vectors = pd.read_csv("p.csv", dtype=str, keep_default_na=False), np.load("e.npy")
     assert list(table) == ["note", "SMILES", "cost", "potency", "potency_spread", "reason"]
     assert table[["note", "cost"]].T.to_numpy().tolist() == [["'=1+1", "007", "again", "none"], ["-1,5", "2", "3", "4"]]

@@ -10,6 +10,7 @@ from dask.threaded import get
 from glaudio.encoding.job import Job
 from glaudio.encoding.plan import Tile, neighbours
 from glaudio.encoding.terms import Terms
+from glaudio.errors import counted
 from glaudio.waves.crew import Crew
 
 
@@ -24,7 +25,7 @@ class Threads:
 
     def cut(self, job: Job) -> str:
         passes = len(neighbours(job.plan.tiles, job.room.together))
-        return f"computed in {passes:,} {'pass' if passes == 1 else 'passes'} on {self.workers} threads"
+        return f"computed in {counted(passes, 'pass', 'passes')} on {counted(self.workers, 'thread')}"
 
     def run(self, job: Job, tiles: list[Tile], deliver: Callable[[Tile, Terms, Crew], None]) -> None:
         def compute(group: list[Tile]) -> None:  # It is delivered before its thread takes another.

@@ -72,7 +72,7 @@ class Trees(TableLearner):
         growing = _started(tables, labels, weights, parameters, options)
         rounds, cut_at = 0, None
         while not all(each.is_done for each in growing) and rounds < (lesson.training.max_steps or math.inf):
-            if rounds and lesson.watch.is_late:
+            if rounds and lesson.watch.is_late():
                 cut_at = rounds
                 break
             for each in growing:
