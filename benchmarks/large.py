@@ -23,6 +23,7 @@ class Cost(NamedTuple):
 
 
 def command(*words: object) -> Cost:
+    """Its peak is never below that of the calling process, so call it from a small one."""
     start, process = time.perf_counter(), subprocess.Popen([sys.executable, "-m", "glaudio", *map(str, words)])
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -99,7 +99,11 @@ class Audition:
         # A runner-up with the same learners has lost on equal terms. One with others has not had its say.
         if others and finalists[1].encoding.entries != leader.encoding.entries:
             self._complete(finalists[1])
-        return self._best(finalists)
+        return self._best([each for each in finalists if not self._lacks_variety(each)] or finalists)
+
+    def _lacks_variety(self, candidate: Candidate) -> bool:
+        """Whether an ensemble is wanted, and none of the learners so far could make one."""
+        return self._wishes.run.ensemble > 1 and not _varying(candidate).any()
 
     def _best_reading(self, leader: Candidate, reader: Reader) -> Candidate:
         for name, changes in reader.variations(leader.reading):
@@ -139,9 +143,9 @@ class Audition:
             return []
         candidate = Candidate(name, encoding, reading, signal, experiment, self._entries(encoding))
         while candidate.waiting and not candidate.tried:
-            is_last_hope = not self.record and len(candidate.waiting) == 1
+            is_needed = not self.record and len(candidate.waiting) == 1
             seconds = share * self._left if self.record else max(share * self._left, LEAST_SECONDS)
-            self._try(candidate, candidate.waiting.pop(0), seconds, is_last_hope)
+            self._try(candidate, candidate.waiting.pop(0), seconds, is_needed)
         candidate.seconds = self._bench.clock.spent - start
         return [candidate] if candidate.tried else []
 
@@ -164,10 +168,10 @@ class Audition:
 
     def _complete(self, candidate: Candidate) -> None:
         while candidate.waiting:
-            share = min(1.0, 1.5 / len(candidate.waiting))
-            self._try(candidate, candidate.waiting.pop(0), share * self._left)
+            seconds, is_needed = min(1.0, 1.5 / len(candidate.waiting)) * self._left, self._lacks_variety(candidate)
+            self._try(candidate, candidate.waiting.pop(0), max(seconds, LEAST_SECONDS * is_needed), is_needed)
 
-    def _try(self, candidate: Candidate, entry: Entry, seconds: float, is_last_hope: bool = False) -> None:
+    def _try(self, candidate: Candidate, entry: Entry, seconds: float, is_needed: bool = False) -> None:
         experiment, clock, name = candidate.experiment, self._bench.clock, f"{candidate.name}, {entry.name}"
         train, val, _ = experiment.visible(self.fold)
         start, facts = clock.spent, {"encoding": candidate.name, "candidate": entry.name}
@@ -176,7 +180,7 @@ class Audition:
         try:
             asked = Member.of(entry.settings, self._run)
             member = Member(*completed(experiment.signals, train, asked.model, asked.training), entry.trust)
-            if costs.least_seconds(experiment.signals, member.model, len(train)) > seconds and not is_last_hope:
+            if costs.least_seconds(experiment.signals, member.model, len(train)) > seconds and not is_needed:
                 raise GLAudioError("There is too little time for it. Raise --minutes.")
             member, trial = self._bench.trial(experiment, member, self.fold, seconds, **facts)
         except GLAudioError as error:
@@ -240,9 +244,8 @@ class Audition:
         return best
 
     def blend(self, candidate: Candidate) -> list[Tried]:
-        """The learners that have a share, the largest first. An ensemble needs one that its seed can change."""
-        shares = self.shares(candidate).round(2)
-        varies = np.array([tried.member.model.decoder != "gp" for tried in candidate.tried])
+        """The learners that have a share, the largest first."""
+        shares, varies = self.shares(candidate).round(2), _varying(candidate)
         if self._wishes.run.ensemble > 1 and not shares[varies].any():
             shares[varies] = judging.LEAST_SHARE
         shared = zip(shares.tolist(), candidate.tried, strict=True)
@@ -258,6 +261,11 @@ def _described(signal: SignalSettings) -> str:
         "with labels": signal.play_labels,
     }
     return " ".join(words for words, applies in parts.items() if applies)
+
+
+def _varying(candidate: Candidate) -> np.ndarray:
+    """Which of its learners a seed can change."""
+    return np.array([tried.member.model.decoder != "gp" for tried in candidate.tried])
 
 
 def _turns(candidate: Candidate) -> int:

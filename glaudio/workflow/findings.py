@@ -68,7 +68,8 @@ def findings(bench: Bench, experiment: Experiment, leader: Tried, learner: Learn
             losses[name] = number(loss)
             if clock.spent > end:
                 break
-    return found | {"columns": dict(sorted(losses.items(), key=lambda pair: -(pair[1] or 0)))}
+    found["columns"] = dict(sorted(losses.items(), key=lambda pair: -(pair[1] or 0)))
+    return found | {"untried_columns": sum(name not in losses for name, _, _ in _groups(signals))}
 
 
 def _on_samples(member: Member, samples: int) -> Member:

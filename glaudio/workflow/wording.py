@@ -24,7 +24,10 @@ def report_lines(metrics: dict[str, Any], has_extras: bool) -> list[str]:
     reaches = ", ".join(f"{shown(each['val'])} from {counted(each['steps'], 'step')}" for each in report["reach"])
     lines.append(f"Reach, on validation ({report['learner']}): {reaches}.")
     losses = [f"{name} {loss:.4f}" for name, loss in report["columns"].items() if (loss or 0) > 0][:MOST_COLUMNS]
-    return lines + [f"Columns, by what shuffling each costs: {', '.join(losses)}."] * bool(losses)
+    if report["columns"]:
+        untried = f" There was no time for {report['untried_columns']} more." if report["untried_columns"] else ""
+        lines.append(f"Columns, by what shuffling each costs: {', '.join(losses) or 'none costs anything'}.{untried}")
+    return lines
 
 
 def score_lines(scores: dict[str, Any]) -> list[str]:

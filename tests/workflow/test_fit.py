@@ -14,6 +14,7 @@ from glaudio.graph.schema import Schema
 from glaudio.training.tasks import Task
 from glaudio.training.watch import Watch
 from glaudio.workflow import judging
+from glaudio.workflow.audition import Audition
 from glaudio.workflow.bench import Bench
 
 QUICK = {"epochs": 2, "width": 8}
@@ -44,6 +45,7 @@ def test_the_three_stages_make_the_same_model_from_the_recipe_even_if_time_ran_o
         assert next(iter(report["columns"])) == "labels nearby"
     else:
         assert len(report["tried"]) == 1
+        assert "There was no time for 2 more." in output
         assert "max_steps: 1" in Path("run/recipe.yaml").read_text()
 
 
@@ -113,6 +115,15 @@ def test_a_missing_extra_is_named_before_any_work(cli, monkeypatch, module, line
     monkeypatch.setitem(sys.modules, module, None)
     assert f"pip install {module}" in cli.refusal(f"{line} --molecules absent.csv --target y")
     assert os.listdir() == []
+
+
+@pytest.mark.parametrize("minutes", [5, 1e-4])
+def test_an_ensemble_never_ends_with_a_gaussian_process_alone(examples, minutes, monkeypatch):
+    monkeypatch.setattr(judging, "shares_of", lambda task, predictions, *_: np.eye(len(predictions))[0])
+    monkeypatch.setattr(Audition, "_best", lambda self, candidates: min(candidates, key=lambda each: len(each.tried)))
+    frame, options = pd.read_csv(examples / "assay.csv")[::8], {"descriptors": False, "bonds": False, **QUICK}
+    model = glaudio.fit(molecules=frame, target="potency", output="run", ensemble=2, minutes=minutes, **options)
+    assert model.predict(molecules=["c1cc(F)ccc1O"])["potency_spread"][0] > 0
 
 
 def test_a_split_of_one_class_gets_a_warning_that_names_a_flag(caplog):
