@@ -101,7 +101,8 @@ class Listener:
         most_atoms = np.array([len(text) for text in table.text(smiles).to_pylist()])
         costs = 4 * len(spec.times) * len(spec.channels) * most_atoms + 32 * len(spec.schema.extra_channels) + 1
         is_whole = (self.is_scoring or self.split != "all") and own <= len(table) <= 2 * own
-        for rows in np.split(np.arange(len(table)), [] if is_whole else cuts(costs, self._held_bytes)):
+        room = self._held_bytes // 2  # One batch is still held while the next is made.
+        for rows in np.split(np.arange(len(table)), [] if is_whole else cuts(costs, room)):
             with quietly():
                 reading = new_molecules(table.take(rows), smiles, settings, spec.schema, self.is_scoring)
             yield reading
