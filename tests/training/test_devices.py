@@ -23,7 +23,6 @@ from glaudio.training.defaults import completed
 from glaudio.training.experiment import Experiment
 from glaudio.training.learners.base import Lesson
 from glaudio.training.learners.network import Network
-from glaudio.training.loop import Loop
 from glaudio.training.predictor import Predictor
 
 META, CUDA = torch.device("meta"), torch.device("cuda")
@@ -182,7 +181,7 @@ def test_the_gpu_check_fails_on_a_decoder_that_disagrees(monkeypatch):
     forward = mlp.MLP.forward
     monkeypatch.setattr(mlp.MLP, "forward", lambda self, x: forward(self, x) * (1.1 if x.dtype == torch.float32 else 1))
     monkeypatch.setattr("glaudio.gpu_check.runs.checks", lambda *_: [])
-    monkeypatch.setattr(Loop, "learn", lambda *_: None)
+    monkeypatch.setattr("glaudio.gpu_check.speed.Workload.measure", lambda *_: [""] * 4)
     result = CliRunner().invoke(gpu_check, ["--device", "cpu"])
     assert (result.exit_code, result.stdout.count("FAILED")) == (1, 1)
     assert "| mlp | **FAILED**" in result.stdout
