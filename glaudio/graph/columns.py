@@ -75,17 +75,26 @@ def spellings(table: Table, name: str, exact: bool = False) -> tuple[str, ...]:
 
 
 def category_codes(values: pa.ChunkedArray | pa.Array, categories: Sequence[str], name: str) -> np.ndarray:
-    """Each value's index among ``categories``, or -1 if it is empty or unseen."""
+    """Each value's index among ``categories``, or -1 if it is empty or, with a warning, unseen."""
+    codes, unseen = codes_and_unseen(values, categories)
+    warn_of_unseen(name, unseen, "row")
+    return codes
+
+
+def codes_and_unseen(values: pa.ChunkedArray | pa.Array, categories: Sequence[str]) -> tuple[np.ndarray, Counter[str]]:
     found = pc.unique(values)
     index = {folded(category): i for i, category in enumerate(categories)}
     index |= {category: i for i, category in enumerate(categories)}
     known = np.array([index.get(value, index.get(folded(value), -1)) for value in found.to_pylist()], np.int32)
-    codes = known[np.asarray(pc.index_in(values, found))]
-    unseen = [value for value, code in zip(found.to_pylist(), known, strict=True) if code < 0 and value]
+    places = np.asarray(pc.index_in(values, found))
+    counts = zip(found.to_pylist(), known, np.bincount(places).tolist(), strict=True)
+    return known[places], Counter({value: count for value, code, count in counts if code < 0 and value})
+
+
+def warn_of_unseen(name: str, unseen: Counter[str], noun: str) -> None:
     if unseen:
-        count = pc.sum(pc.is_in(values, pa.array(unseen))).as_py()
-        log.warning(f"{name!r} has unseen categories ({listing(unseen, 3)}) in {counted(count, 'row')}, left at zero.")
-    return codes
+        some, count = listing(list(unseen), 3), counted(unseen.total(), noun)
+        log.warning(f"{name!r} has unseen categories ({some}) in {count}, left at zero.")
 
 
 def read_features(
@@ -115,6 +124,12 @@ def named_kinds(table: Table, settings: DataSettings) -> dict[str, str]:
             if kinds.setdefault(name, kind) != kind:
                 raise GLAudioError(f"The column {name!r} cannot be both a {kinds[name]} and a {kind}. Name it once.")
     return kinds
+
+
+def textual_columns(table: Table, settings: DataSettings, like: Sequence[Column]) -> list[str]:
+    """Those that a flag, or the model that they are read for, declares to be no measurements."""
+    remembered = (column.name for column in like if column.kind not in ("number", "vector"))
+    return [*named_kinds(table, settings), *table.found(*remembered)]
 
 
 def _sources(column: Column) -> list[str]:

@@ -1,6 +1,7 @@
 """Molecules as they are parsed, boiled down to arrays."""
 
 from array import array
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import scipy.sparse as sp
 from rdkit import Chem
 
-from glaudio.graph.columns import category_codes
+from glaudio.graph.columns import codes_and_unseen
 from glaudio.graph.features import Features, one_hot
 from glaudio.graph.folding import with_folded_edges
 from glaudio.graph.schema import Column, Schema
@@ -37,6 +38,8 @@ class Atoms:
     def __init__(self) -> None:
         self.kinds: dict[tuple[object, ...], int] = {}
         self.kind_of, self.bonds, self.offsets = array("q"), array("q"), array("q", [0])
+        self.unseen: dict[str, Counter[str]] = {}
+        """For each attribute, the values that `features` found no channel for."""
 
     def add(self, molecule: Any) -> None:
         start, readers = self.offsets[-1], ATTRIBUTES.values()
@@ -58,7 +61,8 @@ class Atoms:
             found = Column(name=name, kind="category", categories=tuple(sorted(set(map(str, values)))))
             columns.append(column := like.columns[i] if like else found)
             texts = pa.array(map(str, values), pa.string()).take(kind_of)
-            blocks.append(one_hot(category_codes(texts, column.categories, name), column.width))
+            codes, self.unseen[name] = codes_and_unseen(texts, column.categories)
+            blocks.append(one_hot(codes, column.width))
         return tuple(columns), sp.hstack(blocks, format="csr")
 
 

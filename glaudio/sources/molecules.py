@@ -8,21 +8,19 @@ from rdkit import rdBase
 from tqdm import tqdm
 
 from glaudio.errors import GLAudioError, listing
-from glaudio.graph.columns import named_kinds
+from glaudio.graph.columns import textual_columns, warn_of_unseen
 from glaudio.graph.features import Features
 from glaudio.graph.graph import Graph, identifiers
 from glaudio.graph.labels import Labels
 from glaudio.graph.schema import Schema
 from glaudio.graph.splits import UNUSED
-from glaudio.graph.targets import repeated_targets
 from glaudio.settings import DataSettings
 from glaudio.sources.atoms import Molecules
 from glaudio.sources.features import extra_features, require_kinds_used
 from glaudio.sources.labelling import announce_roles, read_split, read_targets, split_columns, with_all_targets
 from glaudio.sources.molecule_table import molecule_table
-from glaudio.sources.reading import Reading
 from glaudio.sources.scaffolds import scaffold_split
-from glaudio.sources.smiles import LIMITS, why_invalid
+from glaudio.sources.smiles import LIMITS
 from glaudio.tables.table import Table
 
 log = logging.getLogger(__name__)
@@ -34,10 +32,11 @@ def from_molecules(settings: DataSettings, like: Schema | None) -> Graph:
     id_column = table.require(settings.id_column, "identifier") if settings.id_column else remembered
     settings = settings if like else with_all_targets(table, settings, [smiles, id_column])
     _require_effect(table, settings, like)
-    read, valid = _parsed(table, smiles, settings, like)
+    read, valid = parse_column(table, smiles, settings, like)
     _report_invalid(table, smiles, valid, settings.skip_invalid)
     (kept,) = np.nonzero(valid)  # Nothing else is read from the rows that are left out.
-    table = table.take(kept).with_text([smiles, id_column, *named_kinds(table, settings)])
+    textual = textual_columns(table, settings, like.extras if like else ())
+    table = table.take(kept).with_text([smiles, id_column, *textual])
     names = identifiers(len(table), kept if id_column is None else table.identifiers(id_column).to_numpy())
     targets, fields = read_targets(table, settings, like)
     target_names = table.found(*fields.get("targets", ()))
@@ -47,6 +46,8 @@ def from_molecules(settings: DataSettings, like: Schema | None) -> Graph:
     )
 
     columns, edge_columns, features = read.features(like)
+    for name, unseen in read.atoms.unseen.items():
+        warn_of_unseen(name, unseen, "atom")
     fields |= {"id_column": id_column, "smiles_column": smiles} if table.has_header else {}
     fields |= {"columns": columns, "edge_columns": edge_columns, "extras": extras}
     schema = Schema(
@@ -60,27 +61,13 @@ def from_molecules(settings: DataSettings, like: Schema | None) -> Graph:
     ordering = table.found(settings.time_column) if settings.new_split else split_columns(rest)
     announce_roles(table, roles | {"split": ordering})
     _warn_of_leaks(table, read.spellings, splits[0])
-    return _graph(read, Labels(schema, np.asarray(read.atoms.offsets), targets, splits), features, names, values)
+    labels = Labels(schema, np.asarray(read.atoms.offsets), targets, splits)
+    return molecule_graph(read, labels, features, names, values)
 
 
-def new_molecules(table: Table, smiles: str, settings: DataSettings, like: Schema, reads_targets: bool) -> Reading:
-    """Molecules as a trained model reads them. A row without a valid one is kept, and has a reason."""
-    read, valid = _parsed(table, smiles, settings, like)
-    reasons = ["" if ok else why_invalid(table.cell(smiles, row).strip()) for row, ok in enumerate(valid)]
-    (kept,), splitting = np.nonzero(valid), split_columns(table.without(*table.found(*like.targets)))
-    graph = None
-    if len(kept):
-        rows = table.take(kept).with_text([smiles, *table.found(like.id_column)])
-        targets, _ = repeated_targets(rows if reads_targets else rows.without(*rows.names), like)
-        splits = read_split(rows, settings, targets, like) if splitting else np.zeros((1, len(kept)), np.int8)
-        ids = [rows.text(name).to_numpy() for name in rows.found(like.id_column)]
-        labels = Labels(like, np.asarray(read.atoms.offsets), targets, splits)
-        names, (_, values, _) = identifiers(len(kept), *ids or [kept]), extra_features(rows, (), settings, like)
-        graph = _graph(read, labels, read.features(like)[2], names, values)
-    return Reading(graph, table, np.where(valid, np.cumsum(valid) - 1, -1), bool(splitting), reasons)
-
-
-def _parsed(table: Table, smiles: str, settings: DataSettings, like: Schema | None) -> tuple[Molecules, np.ndarray]:
+def parse_column(
+    table: Table, smiles: str, settings: DataSettings, like: Schema | None
+) -> tuple[Molecules, np.ndarray]:
     """The valid molecules, and a mask of their rows."""
     read = Molecules(settings, like)
     with rdBase.BlockLogs():
@@ -88,7 +75,7 @@ def _parsed(table: Table, smiles: str, settings: DataSettings, like: Schema | No
         return read, np.array([read.add(text.strip()) for text in texts])
 
 
-def _graph(read: Molecules, labels: Labels, features: Features, names: np.ndarray, extras: np.ndarray) -> Graph:
+def molecule_graph(read: Molecules, labels: Labels, features: Features, names: np.ndarray, extras: np.ndarray) -> Graph:
     offsets, bonds = labels.offsets, np.asarray(read.atoms.bonds).reshape(-1, 2)
     sizes = np.diff(offsets)
     positions = np.arange(offsets[-1]) - np.repeat(offsets[:-1], sizes)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from tempfile import TemporaryDirectory
 
@@ -19,9 +18,8 @@ from glaudio.outputs import require_space
 from glaudio.sources.mentions import End, Mentions
 from glaudio.sources.weights import read_weights
 from glaudio.spill import Disk
-from glaudio.tables import numerals
 from glaudio.tables.spooling import spooled
-from glaudio.tables.table import Table, as_text, is_numeric
+from glaudio.tables.table import Table, as_text
 
 THREAD_BYTES = 64 * 10**6
 """The least that DuckDB is given, and what each of its threads wants."""
@@ -123,11 +121,7 @@ class StreamedMentions(Mentions):
         return self.table.place(int(np.searchsorted(self.table.rows, rows[index])), column)
 
     def _weights(self, column: str) -> np.ndarray:
-        """One decimal mark holds for the whole column, in whichever rows it shows."""
-        table, weights = self.table, self._disk.empty([len(self.table)], np.float64)
-        if not (table.decimal or is_numeric(table.columns[column].type)):
-            marks = (numerals.evident_mark(pc.utf8_trim_whitespace(part.text(column))) for part in table.parts())
-            table = replace(table, decimal=next(filter(None, marks), None))
+        table, weights = self.table.with_mark_of(column), self._disk.empty([len(self.table)], np.float64)
         for rows in slices(len(table), self._disk.block):
             part = table.part(rows)
             weights[rows] = checked_weights(read_weights(part, column), len(part), partial(part.place, name=column))

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from glaudio.arithmetic import slices
 from glaudio.errors import GLAudioError, listing
-from glaudio.graph.columns import named_kinds
+from glaudio.graph.columns import named_kinds, textual_columns
 from glaudio.graph.entries import BLOCK, TEXT
 from glaudio.graph.folding import EdgeValues, with_folded_edges
 from glaudio.graph.graph import Graph
@@ -42,7 +42,7 @@ def from_tables(
         raise GLAudioError(f"--directed does not apply to {links.edges.origin}, whose edges have no direction.")
 
     ignored = nodes.require_all(settings.ignore, "--ignore")
-    nodes = nodes.with_text([id_column, *ignored, *named_kinds(nodes, settings)])
+    nodes = nodes.with_text([id_column, *ignored, *textual_columns(nodes, settings, like.columns if like else ())])
     items = network.graphs or nodes  # The table with a row for each thing that is predicted.
     keys = [*([] if network.graphs else [id_column]), *items.found(settings.graph_column)]
     settings = settings if like else with_all_targets(items, settings, keys)

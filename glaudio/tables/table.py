@@ -176,11 +176,22 @@ class Table:
                 )
         return numerals.parse(column, mark or ".")
 
+    def with_mark_of(self, name: str) -> Self:
+        """The same table, any part of which reads this column's numbers as the whole does."""
+        if self.decimal or is_numeric(self.columns[name].type):
+            return self
+        return replace(self, decimal=self._shown_mark(name) or self._usual_mark)
+
+    def _shown_mark(self, name: str) -> str | None:
+        marks = (numerals.evident_mark(pc.utf8_trim_whitespace(cells)) for cells in self._texts(name))
+        return next(filter(None, marks), None)
+
     @cached_property
     def _usual_mark(self) -> str | None:
         """The decimal mark of the columns that hold nothing but numbers, if they agree."""
-        texts = (self.text(name) for name, column in self.columns.items() if self._may_be_evidence(name, column))
-        marks = {numerals.evident_mark(column) for column in texts if numerals.are_measurements(column)} - {None}
+        names = (name for name, column in self.columns.items() if self._may_be_evidence(name, column))
+        measured = (name for name in names if all(map(numerals.are_measurements, self._texts(name))))
+        marks = set(map(self._shown_mark, measured)) - {None}
         return marks.pop() if len(marks) == 1 else None
 
     def _may_be_evidence(self, name: str, column: pa.ChunkedArray) -> bool:

@@ -81,19 +81,18 @@ class Listener:
         if kind == "dataset":
             yield from self._from_graph(read_graph(settings, schema, plays_labels))
             return
-        with quietly():
-            reads_targets = plays_labels or self.is_scoring
-            if kind == "edges":
-                readings = iter([from_tables(settings, schema, plays_labels, reads_targets)])
-            else:
-                readings = self._molecules(settings)
-        for reading in readings:
+        if kind == "edges":
+            with quietly():
+                reading = from_tables(settings, schema, plays_labels, reads_targets=plays_labels or self.is_scoring)
             yield from self._from_reading(reading)
+        else:
+            for reading in self._molecules(settings):
+                yield from self._from_reading(reading)
 
     def _molecules(self, settings: DataSettings) -> Iterator["Reading"]:
         """Some at a time. A table that may be the run's own is read whole, if its split is needed."""
         from glaudio.sources.molecule_table import molecule_table
-        from glaudio.sources.molecules import new_molecules
+        from glaudio.sources.new_molecules import NewMolecules
 
         spec = self.run.spec
         table, smiles = molecule_table(settings, spec.schema)
@@ -102,10 +101,11 @@ class Listener:
         costs = 4 * len(spec.times) * len(spec.channels) * most_atoms + 32 * len(spec.schema.extra_channels) + 1
         is_whole = (self.is_scoring or self.split != "all") and own <= len(table) <= 2 * own
         room = self._held_bytes // 2  # One batch is still held while the next is made.
+        with quietly():
+            molecules = NewMolecules(table, smiles, settings, spec.schema, self.is_scoring)
         for rows in np.split(np.arange(len(table)), [] if is_whole else cuts(costs, room)):
-            with quietly():
-                reading = new_molecules(table.take(rows), smiles, settings, spec.schema, self.is_scoring)
-            yield reading
+            yield molecules.read(rows)
+        molecules.warn_of_unseen_atoms()
 
     def _from_graph(self, graph: Graph) -> Iterator[Batch]:
         with self._heard(graph) as signals:

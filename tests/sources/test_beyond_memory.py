@@ -89,6 +89,12 @@ def test_the_rules_and_the_refusals_are_the_same(edges, nodes):
     assert outcome(memory="100MB") == outcome()
 
 
+def test_one_row_of_another_column_shows_how_all_weights_are_written(sorts):
+    rows = [f"{i};{i + 1};1.234;{'7' if i else '0,5'}" for i in range(NODES)]
+    edges = written("e.csv", "\n".join(["source;target;weight;length", *rows]))
+    assert (set(glaudio.prepare(edges=edges, memory="100MB").weights), sorts) == ({1234}, [1])
+
+
 @pytest.mark.parametrize(
     ("second", "wanted"),
     [
