@@ -13,6 +13,7 @@ from glaudio.training.data import Data
 from glaudio.training.learners.base import Learner
 from glaudio.training.learners.mixtures import votes
 from glaudio.training.tasks import Task
+from glaudio.training.threads import threads_for
 from glaudio.workflow.batches import Batch
 
 MOST_ROWS = 1 << 16
@@ -58,7 +59,8 @@ class Answerer:
             predictions, spreads = np.full((2, len(items), self.task.outputs), np.nan)
             embeddings = None
             if data and len(places):
-                _, means, deviations = zip(*votes(self.learner, data, items[places]), strict=True)
+                with threads_for(data.signals.labels.spans(items[places])[1].sum()):
+                    _, means, deviations = zip(*votes(self.learner, data, items[places]), strict=True)
                 predictions[places], spreads[places] = np.concatenate(means), np.concatenate(deviations)
                 if embeds:
                     vectors = np.concatenate([part for _, part in self.learner.embed(data, items[places])])

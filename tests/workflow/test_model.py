@@ -1,6 +1,8 @@
 import inspect
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +44,19 @@ def test_a_moved_run_predicts_its_held_out_molecules_alone_or_in_any_batch(chemi
     assert alone["potency_spread"].item() > 0
     assert model.evaluate(molecules=frame, split="test")["score"] == pytest.approx(model.metrics["test"], abs=1e-4)
     assert isinstance(model.module, torch.nn.Module)
+
+
+def test_one_molecule_takes_one_thread_and_leaves_the_others_theirs(chemist, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    model, seen = glaudio.load(chemist[0]), []
+    with ThreadPoolExecutor(1) as other:
+        model.module.register_forward_hook(
+            lambda *_: seen.append((torch.get_num_threads(), other.submit(torch.get_num_threads).result()))
+        )
+        model.predict(molecules=["CCO"])
+        model.predict(molecules=["CCO"] * 100)
+    assert seen == [(1, 2), (2, 2)]
 
 
 def test_rows_and_columns_are_kept_and_a_bad_smiles_gets_a_reason(cli, chemist):
